@@ -1,0 +1,1 @@
+"""What each attribute and uniform means, and its value in a scene."""

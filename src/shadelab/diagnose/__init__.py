@@ -1,0 +1,1 @@
+"""Seeing inside a running shader, and naming the line that is wrong."""

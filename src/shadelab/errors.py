@@ -1,0 +1,75 @@
+"""How shadelab fails, and how it speaks up without failing."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+#: Warnings, and at INFO level what was decided on the user's behalf.
+log = logging.getLogger("shadelab")
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Location:
+    """A place in one of the user's files. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One compiler message, placed in the user's own file."""
+
+    location: Location
+    message: str
+    source_line: str = ""
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        head = f"{self.location}:{self.location.column}: {self.severity}: {self.message}"
+        if not self.source_line:
+            return head
+        return f"{head}\n{self.location.line:5} | {self.source_line.rstrip()}"
+
+
+class ShadelabError(Exception):
+    """A failure whose message is meant for the user."""
+
+    exit_status = 2
+
+
+class InputError(ShadelabError, ValueError):
+    """A wrong call, or a file that cannot be read."""
+
+
+class SetupError(ShadelabError):
+    """The machine lacks a driver or a program. The message says what to install."""
+
+    exit_status = 3
+
+
+class ShaderError(ShadelabError):
+    """A shader does not compile or link."""
+
+    exit_status = 1
+
+    def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = tuple(diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The tail of a message about a misspelt word: the nearest known one, or all of them."""
+    from difflib import get_close_matches  # Only failures pay for the import.
+
+    choices = list(known)
+    if nearest := get_close_matches(word, choices, n=1):
+        return f"did you mean `{nearest[0]}`?"
+    return "choose from " + ", ".join(choices) if choices else "there are none"

@@ -1,0 +1,1 @@
+"""The data-flow graph of a program, across functions and stages."""

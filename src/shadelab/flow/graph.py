@@ -1,0 +1,136 @@
+"""The data-flow graph that binding, root-cause tracing and fixes all read.
+
+Calls are inlined, so a function's body appears once for each call. Structs, blocks and arrays
+are taken apart: every value is a scalar, a vector, a matrix or a sampler. A loop's body appears
+once. `a += b` appears as `a = a + b`.
+
+| `op` | `arguments` | |
+|---|---|---|
+| `input` | | `input` is the attribute or uniform; one value for each |
+| `builtin` | | `name` is `gl_FragCoord`, `gl_FrontFacing`, ... |
+| `constant` | | `constant` holds it; expressions of constants are folded |
+| `undefined` | | a variable that was never written |
+| `assign` | value | stored in the variable or parameter `name` |
+| `read` | value | a use of an input, a varying, or a variable that was merged or inserted into |
+| `varying` | value | the earlier stage's output, interpolated, under this stage's `name` |
+| `merge` | values | one of several, by way of a branch, `?:`, a loop or an index; see `guards` |
+| `insert` | old, part | `old` with `components` (a matrix's: columns) replaced |
+| `swizzle` | vector | `components` of it; also indexing by a constant, as for a matrix's column |
+| `index` | value, index | a vector or a matrix, indexed by a variable |
+| `construct` | parts | `vec4(p, 1.0)`, `mat3(m)`, `float(i)` |
+| `negate`, `!`, `~` | value | |
+| `+`, `*`, `<`, `&&`, ... | left, right | |
+| `dot`, `texture`, ... | its arguments | any built-in function, by its core name |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from shadelab.errors import Location
+from shadelab.language import syntax
+from shadelab.language.types import Type
+from shadelab.scene.arrays import Array
+from shadelab.scene.shaders import Stage
+
+#: Operations that hand on their one argument.
+COPIES = frozenset({"assign", "read", "varying"})
+
+
+@dataclass(frozen=True)
+class Input:
+    """An attribute, or one scalar, vector, matrix or sampler within a uniform.
+
+    `varying` is a fragment input that no stage feeds. A step of `path` is a member's name, a
+    constant index, or None for an index that varies: ("lights", None, "position").
+    """
+
+    storage: Literal["attribute", "uniform", "varying"]
+    symbol: syntax.Symbol = field(compare=False)
+    path: tuple[str | int | None, ...]  # Begins with the symbol's name.
+    type: Type
+
+    @property
+    def name(self) -> str:
+        return path_name(self.path)
+
+
+def path_name(path: Iterable[str | int | None]) -> str:
+    """("lights", None, "position") as `lights[].position`."""
+    steps = (f".{s}" if isinstance(s, str) else f"[{'' if s is None else s}]" for s in path)
+    return "".join(steps).removeprefix(".")
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A condition, and the outcome that leads here."""
+
+    condition: Value
+    outcome: bool
+
+
+@dataclass(eq=False, repr=False)
+class Value:
+    op: str
+    type: Type
+    arguments: tuple[Value, ...]
+    stage: Stage
+    location: Location
+    expression: syntax.Expression | None = None  # Evaluating this gives the value.
+    calls: tuple[syntax.Call, ...] = ()  # The inlined calls that lead here, outermost first.
+    guards: tuple[Guard, ...] = ()  # The branches and loops that it is computed within.
+    name: str = ""
+    symbol: syntax.Symbol | None = None  # The variable of an `assign` or a `varying`.
+    input: Input | None = None
+    constant: Array | None = None  # A matrix's is indexed [row, column].
+    components: tuple[int, ...] = ()
+    choosers: tuple[Value, ...] = ()  # The conditions or indices that decide a `merge` or `read`.
+
+    @property
+    def origin(self) -> Value:
+        """The value that this one is a copy of."""
+        value = self
+        while value.op in COPIES:
+            value = value.arguments[0]
+        return value
+
+    def __repr__(self) -> str:
+        return f"<{self.op} {self.type} {self.name} at {self.location}>"
+
+
+@dataclass(eq=False)
+class Graph:
+    values: list[Value]  # Arguments come before their users.
+    position: Value | None  # gl_Position, as the last stage before the rasterizer leaves it.
+    color: Value | None  # The fragment stage's first output.
+    outputs: dict[Stage, dict[str, Value]]  # By the user's names: "vNormal", "vs_out.Normal".
+    discards: list[tuple[Guard, ...]]
+    loop_tests: list[Value]  # Each loop's condition, such as `i < lightCount`.
+
+    @cached_property
+    def inputs(self) -> dict[Input, Value]:
+        return {value.input: value for value in self.values if value.input}
+
+    @cached_property
+    def users(self) -> dict[Value, list[Value]]:
+        users: dict[Value, list[Value]] = {value: [] for value in self.values}
+        for value in self.values:
+            for argument in dict.fromkeys(value.arguments):
+                users[argument].append(value)
+        return users
+
+
+def ancestors(*values: Value, control: bool = False) -> Iterator[Value]:
+    """These values and all that they are computed from; with `control`, what chose them too."""
+    seen = set(values)
+    pending = list(dict.fromkeys(values))
+    while pending:
+        value = pending.pop()
+        yield value
+        for source in value.arguments + value.choosers if control else value.arguments:
+            if source not in seen:
+                seen.add(source)
+                pending.append(source)

@@ -1,0 +1,1 @@
+"""Readers and writers for models, images and scene files."""

@@ -1,0 +1,1 @@
+"""Algorithms on arrays: normals, tangents, provoking vertices, shapes and normal maps."""

@@ -1,0 +1,1 @@
+"""The context, buffers, textures and programs. The only importer of moderngl."""

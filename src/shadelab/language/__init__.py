@@ -1,0 +1,1 @@
+"""Shader text: preprocessing, parsing, dialects, HLSL and source maps. No OpenGL."""

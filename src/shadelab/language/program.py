@@ -1,0 +1,31 @@
+"""A whole program: its stages, parsed, and the text that they came from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from shadelab.errors import Location
+from shadelab.language.syntax import Unit
+from shadelab.scene.shaders import Stage
+
+
+@dataclass(frozen=True)
+class Pragma:
+    """`#pragma shadelab bind n normal` has the words ("bind", "n", "normal")."""
+
+    words: tuple[str, ...]
+    location: Location
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A stage's input and the output that feeds it share `glsl_name`, or else `block`."""
+
+    units: dict[Stage, Unit]  # In pipeline order.
+    language: Literal["glsl", "hlsl"]
+    sources: dict[str, str]  # By `Location.file`, includes too. Lines end in "\n" alone.
+    pragmas: tuple[Pragma, ...] = ()
+    skipped: tuple[tuple[Location, str], ...] = ()  # Each inactive `#if` branch, and its directive.
+
+    def source_line(self, location: Location) -> str:
+        lines = self.sources.get(location.file, "").split("\n")
+        return lines[location.line - 1] if 0 < location.line <= len(lines) else ""

@@ -1,0 +1,192 @@
+"""The typed syntax tree of one stage, after preprocessing and upgrading to core GLSL.
+
+Each node knows its tokens, `first` to `last` inclusive, so a rewrite is a set of edits to
+tokens and everything else reaches the driver as the user wrote it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from shadelab.errors import Location
+from shadelab.language.tokens import Token
+from shadelab.language.types import Type
+from shadelab.scene.shaders import Stage
+
+Storage: TypeAlias = Literal["in", "out", "uniform", "buffer", "global", "local", "parameter"]
+
+
+@dataclass(eq=False)
+class Symbol:
+    """A variable. Built-in ones, such as `gl_Position`, are `in` or `out` and `generated`."""
+
+    name: str  # As the user knows it: "gl_Normal", or an HLSL name.
+    glsl_name: str  # As the driver knows it.
+    type: Type
+    storage: Storage
+    location: Location
+    qualifiers: frozenset[str] = frozenset()  # "const", "flat"; "in", "out", "inout" on parameters.
+    layout: dict[str, int | None] = field(default_factory=dict)  # {"location": 1, "std140": None}
+    initializer: Expression | None = None
+    block: str | None = None  # The interface block that it is an instance or a bare member of.
+    semantic: str | None = None  # HLSL's, in capitals: "NORMAL", "TEXCOORD0".
+    generated: bool = False  # The user declared nothing here, so `location` is only nearby.
+
+
+@dataclass(eq=False)
+class Node:
+    first: int
+    last: int
+
+
+@dataclass(eq=False)
+class Expression(Node):
+    """The span leaves out parentheses around the whole, and includes those around operands."""
+
+    type: Type
+
+
+@dataclass(eq=False)
+class Constant(Expression):
+    value: float | int | bool
+
+
+@dataclass(eq=False)
+class Name(Expression):
+    symbol: Symbol
+
+
+@dataclass(eq=False)
+class Unary(Expression):
+    operator: str  # + - ! ~ ++ --
+    operand: Expression
+    postfix: bool = False
+
+
+@dataclass(eq=False)
+class Binary(Expression):
+    operator: str  # The comma too.
+    left: Expression
+    right: Expression
+
+
+@dataclass(eq=False)
+class Assignment(Expression):
+    operator: str  # = += *= and so on.
+    target: Expression
+    value: Expression
+
+
+@dataclass(eq=False)
+class Conditional(Expression):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(eq=False)
+class Call(Expression):
+    """The token at `first` is the function's name. `array.length()` becomes a Constant."""
+
+    name: str  # For a built-in, its core name: "texture" where the user wrote `texture2D`.
+    arguments: list[Expression]
+    function: Function | None = None  # The overload that is called; None for a built-in.
+
+
+@dataclass(eq=False)
+class Construct(Expression):
+    """`vec4(p, 1.0)`, a struct's or an array's constructor, or a list in braces."""
+
+    arguments: list[Expression]
+
+
+@dataclass(eq=False)
+class Member(Expression):
+    base: Expression
+    name: str
+
+
+@dataclass(eq=False)
+class Swizzle(Expression):
+    base: Expression
+    components: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Index(Expression):
+    base: Expression
+    index: Expression
+
+
+@dataclass(eq=False)
+class Statement(Node):
+    """The span includes the closing semicolon or brace."""
+
+
+@dataclass(eq=False)
+class Declaration(Statement):
+    symbols: list[Symbol]  # Each holds its own initializer.
+
+
+@dataclass(eq=False)
+class Evaluation(Statement):
+    expression: Expression
+
+
+@dataclass(eq=False)
+class Block(Statement):
+    statements: list[Statement]
+
+
+@dataclass(eq=False)
+class If(Statement):
+    condition: Expression
+    then: Statement
+    otherwise: Statement | None
+
+
+@dataclass(eq=False)
+class Loop(Statement):
+    """`for`, `while` and `do`."""
+
+    start: Statement | None
+    condition: Expression | None
+    step: Expression | None
+    body: Statement
+
+
+@dataclass(eq=False)
+class Switch(Statement):
+    selector: Expression
+    cases: list[tuple[Expression | None, list[Statement]]]  # None labels the default.
+
+
+@dataclass(eq=False)
+class Jump(Statement):
+    keyword: str  # return, break, continue or discard.
+    value: Expression | None = None
+
+
+@dataclass(eq=False)
+class Function(Node):
+    """The span is the definition's, from the return type to the closing brace."""
+
+    name: str
+    name_index: int  # The token of its name in the definition.
+    returns: Type
+    parameters: list[Symbol]
+    body: Block | None  # None if it is declared and never defined.
+
+
+@dataclass(eq=False)
+class Unit:
+    """One stage."""
+
+    stage: Stage
+    version: int  # Of core GLSL, from 330 up.
+    extensions: list[str]  # Whole `#extension` lines.
+    tokens: list[Token]
+    globals: list[Symbol]  # In order, with the built-in variables that the stage uses.
+    functions: list[Function]
+    main: Function

@@ -1,0 +1,23 @@
+"""The most that shadelab accepts. Each is well above what real work brings."""
+
+from shadelab.errors import InputError
+
+PICTURE_SIDE = 16_384
+TEXTURE_SIDE = 16_384
+TRIANGLES = 50_000_000
+VERTICES = 3 * TRIANGLES
+LIGHTS = 32
+NODE_DEPTH = 1_000
+NODES = 1_000_000
+SHADER_CHARACTERS = 2_000_000
+SHADER_TOKENS = 500_000  # After macros are expanded.
+MACRO_DEPTH = 64
+INCLUDE_DEPTH = 32
+SYNTAX_DEPTH = 100
+FLOW_NODES = 200_000  # Operations, once every call is inlined.
+
+
+def require(amount: int, limit: int, what: str, where: object) -> None:
+    """Refuse `amount` of `what` (a plural, as in "triangles") when it is past `limit`."""
+    if amount > limit:
+        raise InputError(f"{where}: {amount:,} {what} is past the limit of {limit:,}")

@@ -1,0 +1,1 @@
+"""What is drawn, as plain typed data: no I/O and no OpenGL."""

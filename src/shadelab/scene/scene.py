@@ -1,0 +1,110 @@
+"""A scene and the objects in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from shadelab import limits
+from shadelab.scene.arrays import Matrix, Vec3
+from shadelab.scene.camera import Camera
+from shadelab.scene.light import Light
+from shadelab.scene.material import Material, Texture
+from shadelab.scene.mesh import Mesh
+from shadelab.scene.model import Model, Part
+from shadelab.scene.shaders import Shaders
+from shadelab.scene.transforms import rotation, scaling, translation
+from shadelab.scene.validation import numbers, one_of, require, set_numbers
+
+SHADINGS = ("blinn-phong", "phong", "gouraud", "flat", "pbr", "unlit")
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    """A model, placed in the world and given a way to be drawn."""
+
+    model: Model | Mesh
+    position: Vec3 = (0.0, 0.0, 0.0)
+    rotation: Vec3 = (0.0, 0.0, 0.0)  # Degrees about X, then Y, then Z.
+    scale: Vec3 = (1.0, 1.0, 1.0)
+    shading: str | None = None  # None leaves the choice to the model.
+    shaders: Shaders | None = None  # The user's own, in place of `shading`.
+    material: Material = field(default_factory=Material)  # Overrides the model's own.
+    provoking: Literal["first", "last"] = "last"
+    cull: Literal["none", "back"] = "none"
+    uniforms: Mapping[str, ArrayLike] = field(default_factory=dict)
+    bind: Mapping[str, str] = field(default_factory=dict)  # NAME to MEANING[@SPACE].
+    textures: Mapping[str, Texture] = field(default_factory=dict)  # By the sampler's name.
+    flip_v: bool | None = None  # Give images top row first? None: if the shader samples 1 - v.
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.model, Model | Mesh), "`model` must be a Model or a Mesh")
+        set_numbers(self, position=3, rotation=3, scale=3)
+        if self.shading is not None:
+            one_of("shading", self.shading, SHADINGS)
+        one_of("provoking", self.provoking, ("first", "last"))
+        one_of("cull", self.cull, ("none", "back"))
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """The model's parts, with this object's material and shading applied."""
+        own = self.model.parts if isinstance(self.model, Model) else (Part(self.model),)
+        return tuple(
+            Part(
+                part.mesh,
+                self.material.over(part.material),
+                part.model_from_object,
+                self.shading or part.shading,
+                part.name,
+            )
+            for part in own
+        )
+
+    @cached_property
+    def world_from_model(self) -> Matrix:
+        x, y, z = self.rotation
+        turn = rotation((0, 0, 1), z) @ rotation((0, 1, 0), y) @ rotation((1, 0, 0), x)
+        return translation(self.position) @ turn @ scaling(self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Everything that a picture depends on. Change one with `dataclasses.replace`."""
+
+    objects: tuple[Object, ...]
+    lights: tuple[Light, ...] | None = None  # None gives the default lighting.
+    camera: Camera = field(default_factory=Camera)
+    size: tuple[int, int] = (800, 600)
+    samples: int = 4  # 1 turns anti-aliasing off.
+    background: Vec3 = (0.0, 0.0, 0.0)
+    transparent: bool = False
+    gamma: Literal["srgb", "none"] = "srgb"
+    time: float = 0.0
+    source: Path | None = None  # The scene file, if there is one.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "objects", tuple(self.objects))
+        if self.lights is not None:
+            object.__setattr__(self, "lights", tuple(self.lights))
+            limits.require(len(self.lights), limits.LIGHTS, "lights", "scene")
+        object.__setattr__(self, "size", picture_size(self.size))
+        require(
+            isinstance(self.samples, int) and self.samples >= 1,
+            f"`samples` must be a whole number from 1 up, not {self.samples!r}",
+        )
+        set_numbers(self, background=3, time=1)
+        one_of("gamma", self.gamma, ("srgb", "none"))
+
+
+def picture_size(size: object) -> tuple[int, int]:
+    """`size` as a checked width and height."""
+    width, height = numbers("size", size, 2)
+    require(
+        min(width, height) >= 1 and width.is_integer() and height.is_integer(),
+        f"`size` must be two whole numbers from 1 up, not {size!r}",
+    )
+    limits.require(int(max(width, height)), limits.PICTURE_SIDE, "pixels on a side", "size")
+    return int(width), int(height)
