@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
 
-from shadelab.errors import Location
+from shadelab.errors import InputError, Location, suggestion
 from shadelab.language.types import Type
 from shadelab.scene.arrays import Array
 from shadelab.scene.frame import CHAIN, Space
@@ -47,6 +47,23 @@ PLAIN = (
     "time",
     "resolution",
 )
+
+MEANINGS = (*ATTRIBUTES, *MATRICES, *SAMPLERS, *SPATIAL, *PLAIN)
+
+
+def parse_meaning(text: str, where: object) -> tuple[str, Space | None]:
+    """`light_position@view` as a meaning and a space."""
+    meaning, at, space = (part.strip() for part in text.partition("@"))
+    if meaning not in MEANINGS:
+        raise InputError(f"{where}: `{meaning}` is no meaning; {suggestion(meaning, MEANINGS)}")
+    if not at:
+        return meaning, None
+    if meaning not in SPATIAL:
+        raise InputError(f"{where}: `{meaning}` takes no space; leave out `@{space}`")
+    for known in CHAIN[:3]:
+        if space == known:
+            return meaning, known
+    raise InputError(f"{where}: `{meaning}` cannot be in `{space}`; {suggestion(space, CHAIN[:3])}")
 
 
 @dataclass(frozen=True, eq=False)
