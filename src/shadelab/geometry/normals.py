@@ -1,0 +1,125 @@
+"""Normals for meshes that come without them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shadelab.geometry import topology
+from shadelab.scene.arrays import Array, dot, unit
+from shadelab.scene.mesh import Mesh
+
+#: Degrees. A hexagonal prism (60) stays sharp; an octagonal one (45) passes for a cylinder.
+CREASE = 55.0
+_FOLD = 179.0  # Even in a smoothing group, the two sides of a sheet must not cancel.
+_BLOCK = 1 << 14  # Triangles at a time, so that the intermediate arrays stay in the cache.
+_UP = (0.0, 0.0, 1.0)  # For vertices that no triangle gives a direction.
+
+
+def face_normals(mesh: Mesh) -> Array:
+    """One unit normal for each triangle; zero where it has no area."""
+    return face_shapes(mesh)[0]
+
+
+def face_shapes(mesh: Mesh) -> tuple[Array, Array]:
+    """Each triangle's unit normal and its three angles in radians; zeros where it has no area."""
+    normals = np.empty(mesh.triangles.shape, np.float32)
+    angles = np.empty_like(normals)
+    axes = np.ascontiguousarray(mesh.positions.T, float)
+    for start in range(0, len(normals), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        a, b, c = (axes.take(corner, axis=1) for corner in mesh.triangles[block].T)
+        ab, bc, ca = b - a, c - b, a - c
+        across = np.cross(ab, bc, axis=0)
+        area = np.sqrt(dot(across.T, across.T))
+        cosines = -np.array([dot(ca.T, ab.T), dot(ab.T, bc.T), dot(bc.T, ca.T)])
+        # The cosines add up to half the sum of the squared sides, which sets the scale.
+        solid = area > 1e-12 * cosines.sum(axis=0)
+        normals[block] = (across / np.where(solid, area, np.inf)).T
+        angles[block] = (np.arctan2(area, cosines) * solid).T
+    return normals, angles
+
+
+def faceted(mesh: Mesh) -> Mesh:
+    """Three vertices for each triangle, which carry its normal."""
+    corners = mesh.triangles.ravel()
+    normals = np.repeat(directions(face_normals(mesh)), 3, axis=0)
+    return topology.reindexed(mesh, corners, np.arange(len(corners)), normals=normals)
+
+
+def directions(vectors: Array) -> Array:
+    """Unit vectors, with a stand-in for zero, which a shader would normalize to NaN."""
+    result = unit(vectors)
+    result[dot(result, result) == 0] = _UP
+    return result
+
+
+def with_normals(mesh: Mesh, crease: float = CREASE, groups: Array | None = None) -> Mesh:
+    """`mesh`, with angle-weighted normals if it has none.
+
+    An edge is sharp where its faces differ by more than `crease` degrees or, given a smoothing
+    group for each triangle, where their groups differ or are 0. Vertices on sharp edges are
+    copied; the others, the triangles and their corners keep their order.
+    """
+    if mesh.normals is not None:
+        return mesh
+    crease = min(crease, _FOLD) if groups is None else _FOLD
+    faces, angles = face_shapes(mesh)
+    place_of_vertex = topology.welded(mesh)
+    places = place_of_vertex[mesh.triangles]
+    smooth = _weighted(places, faces, angles, len(mesh.positions))
+
+    sharp = _may_be_sharp(places, faces, smooth, crease, groups)
+    if not sharp.any():
+        return replace(mesh, normals=smooth.take(place_of_vertex, axis=0))
+
+    labels = _smooth_runs(places.ravel(), sharp, faces, crease, groups)
+    normals = _weighted(labels.reshape(-1, 3), faces, angles, labels.max() + 1)
+    sources, label_of_vertex, corners = topology.split_vertices(mesh, labels)
+    return topology.reindexed(mesh, sources, corners, normals=normals.take(label_of_vertex, axis=0))
+
+
+def _weighted(labels: Array, faces: Array, angles: Array, count: int) -> Array:
+    """The mean normal of the corners that bear each label."""
+    totals = [
+        np.bincount(labels.ravel(), (angles * axis[:, None]).ravel(), count) for axis in faces.T
+    ]
+    return directions(np.stack(totals, axis=1, dtype=np.float32))
+
+
+def _may_be_sharp(
+    places: Array, faces: Array, smooth: Array, crease: float, groups: Array | None
+) -> Array:
+    """A flag for each place. Most meshes have few, and only those need their edges matched."""
+    sharp = np.zeros(len(smooth), bool)
+    solid = dot(faces, faces) > 0
+    for column in places.T:
+        # Two faces within half the crease angle of the mean are within all of it of each other.
+        strays = dot(smooth.take(column, axis=0), faces) < np.cos(np.radians(crease / 2))
+        sharp[column[strays & solid]] = True
+    if groups is not None:
+        some_group = np.zeros(len(smooth), groups.dtype)
+        some_group[places] = groups[:, None]
+        sharp[places[(some_group[places] != groups[:, None]) | (groups == 0)[:, None]]] = True
+    return sharp
+
+
+def _smooth_runs(
+    places: Array, sharp: Array, faces: Array, crease: float, groups: Array | None
+) -> Array:
+    """A label for each corner: its place or, at a sharp place, its run of smoothly joined faces."""
+    solid = np.repeat(dot(faces, faces) > 0, 3)
+    parted = sharp[places] & solid
+    edges = np.flatnonzero(parted | np.roll(parted.reshape(-1, 3), -1, axis=1).ravel())
+    a, b = topology.opposite_edges(places, edges)
+    bend = dot(faces.take(a // 3, axis=0), faces.take(b // 3, axis=0))
+    joined = bend >= np.cos(np.radians(crease)) - 1e-6
+    if groups is not None:
+        joined &= (groups[a // 3] == groups[b // 3]) & (groups[a // 3] != 0)
+    runs = topology.fans(places, a[joined], b[joined])
+    numbers = np.cumsum(parted & (runs == np.arange(len(runs)))) + len(sharp) - 1
+    labels = np.where(parted, numbers[runs], places)
+    # A triangle with no area draws nothing, so it borrows a neighbor's label and adds no vertex.
+    borrowed = np.arange(len(sharp))
+    borrowed[places[parted]] = labels[parted]
+    labels[~solid] = borrowed[places[~solid]]
+    return labels

@@ -1,0 +1,134 @@
+"""Which vertices are the same, and which triangles touch.
+
+Corner `3 * t + i` is corner i of triangle t. It also names the edge that leaves it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shadelab.scene.arrays import Array
+from shadelab.scene.mesh import Mesh
+
+_WELD_FRACTION = 2.0**-14  # Of a typical edge: above rounding noise, below any real feature.
+_EDGE_REACH = 3  # Pairs up all four triangles on an edge of a double-sided sheet.
+
+
+def attributes(mesh: Mesh) -> dict[str, Array]:
+    """The per-vertex arrays that the mesh has, by field name."""
+    names = ("positions", "normals", "uvs", "colors", "tangents")
+    return {name: table for name in names if (table := getattr(mesh, name)) is not None}
+
+
+def reindexed(mesh: Mesh, sources: Array, triangles: Array, **new: Array | None) -> Mesh:
+    """A mesh whose vertex i copies vertex `sources[i]`, except for the `new` attributes."""
+    old = attributes(mesh)
+    copied = {name: old[name].take(sources, axis=0) for name in old.keys() - new.keys()}
+    return replace(mesh, triangles=triangles.reshape(-1, 3), **copied, **new)
+
+
+def split_vertices(mesh: Mesh, labels: Array) -> tuple[Array, Array, Array]:
+    """Copy vertices until the corners at each agree in `labels`, which are not negative.
+
+    Returns each vertex's source, each vertex's label (0 if unused) and each corner's vertex.
+    The old vertices keep their places.
+    """
+    corners = mesh.triangles.ravel().astype(np.intp)
+    count = len(mesh.positions)
+    kept = np.zeros(count, np.intp)
+    kept[corners] = labels
+    moved = np.flatnonzero(kept[corners] != labels)
+    span = labels.max(initial=0) + 1
+    added, copy = np.unique(corners[moved] * span + labels[moved], return_inverse=True)
+    corners[moved] = count + copy
+    return np.append(np.arange(count), added // span), np.append(kept, added % span), corners
+
+
+def equal_rows(*tables: Array) -> Array:
+    """Number the rows from 0, so that rows that are equal in every table share a number."""
+    # Adding 0.0 turns -0.0 into 0.0, after which equal numbers have equal bits.
+    columns = [
+        np.add(column, 0.0, dtype=np.float64).view(np.uint64)
+        for table in tables
+        for column in np.atleast_2d(table.T)
+    ]
+    # Sorting by one hash is several times faster than sorting by each column in turn.
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes ^= column
+        hashes ^= hashes >> 32
+        hashes *= 0x9E3779B97F4A7C15
+        hashes ^= hashes >> 29
+    order = np.argsort(hashes)
+    starts = np.zeros(len(order), bool)
+    for column in columns:
+        ordered = column[order]
+        starts[1:] |= ordered[1:] != ordered[:-1]
+    labels = np.empty(len(order), np.intp)
+    labels[order] = np.cumsum(starts)
+    return labels
+
+
+def welded(mesh: Mesh) -> Array:
+    """A number for each vertex, shared by those at one place, as on the two sides of a UV seam."""
+    sample = mesh.positions[mesh.triangles[:: len(mesh.triangles) // 1000 + 1]].astype(float)
+    edges = np.abs(sample - np.roll(sample, 1, axis=1)).max(axis=2)
+    typical = np.quantile(edges[edges > 0], 0.1) if edges.any() else 1.0
+    # A power of two puts round coordinates, zero above all, in the middle of a cell.
+    cell = np.exp2(np.floor(np.log2(typical))) * _WELD_FRACTION
+    return equal_rows(np.rint(mesh.positions / cell))
+
+
+def following(corners: Array, steps: int = 1) -> Array:
+    """The corners that lie `steps` further round their triangles."""
+    place = corners % 3
+    result: Array = corners - place + (place + steps) % 3
+    return result
+
+
+def edge_keys(starts: Array, ends: Array) -> Array:
+    """One number for each edge, whichever way it runs."""
+    result: Array = np.minimum(starts, ends).astype(np.int64) << 32 | np.maximum(starts, ends)
+    return result
+
+
+def opposite_edges(vertices: Array, edges: Array) -> tuple[Array, Array]:
+    """The pairs among `edges` that join the same two `vertices` in opposite directions."""
+    keys = edge_keys(vertices[edges], vertices[following(edges)])
+    order = np.argsort(keys)
+    keys, edges = keys[order], edges[order]
+    same = {gap: np.flatnonzero(keys[gap:] == keys[:-gap]) for gap in range(1, _EDGE_REACH + 1)}
+    a = edges[np.concatenate(list(same.values()))]
+    b = edges[np.concatenate([found + gap for gap, found in same.items()])]
+    opposite = vertices[a] != vertices[b]
+    return a[opposite], b[opposite]
+
+
+def components(count: int, a: Array, b: Array) -> Array:
+    """For each of `count` nodes, the lowest node that the links a[i]--b[i] connect it to."""
+    roots = np.arange(count)
+    while len(a):
+        # Every root hooks onto its lowest neighbor, so the trees halve within two rounds.
+        hooked = np.maximum(a, b)
+        np.minimum.at(roots, hooked, np.minimum(a, b))
+        roots = _compressed(roots)
+        a, b = roots[a], roots[b]
+        apart = a != b
+        a, b = a[apart], b[apart]
+    return roots
+
+
+def _compressed(parents: Array) -> Array:
+    while not np.array_equal(grandparents := parents[parents], parents):
+        parents = grandparents
+    return parents
+
+
+def fans(vertices: Array, a: Array, b: Array) -> Array:
+    """Label corners by the run of triangles round their vertex that edge pairs a[i], b[i] join."""
+    return components(len(vertices), np.append(a, following(a)), np.append(following(b), b))
+
+
+def sums(labels: Array, vectors: Array, count: int) -> Array:
+    """The total of the `vectors` that bear each label."""
+    return np.stack([np.bincount(labels, column, count) for column in vectors.T], axis=1)
