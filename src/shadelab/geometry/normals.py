@@ -11,7 +11,6 @@ from shadelab.scene.mesh import Mesh
 #: Degrees. A hexagonal prism (60) stays sharp; an octagonal one (45) passes for a cylinder.
 CREASE = 55.0
 _FOLD = 179.0  # Even in a smoothing group, the two sides of a sheet must not cancel.
-_BLOCK = 1 << 14  # Triangles at a time, so that the intermediate arrays stay in the cache.
 _UP = (0.0, 0.0, 1.0)  # For vertices that no triangle gives a direction.
 
 
@@ -25,8 +24,7 @@ def face_shapes(mesh: Mesh) -> tuple[Array, Array]:
     normals = np.empty(mesh.triangles.shape, np.float32)
     angles = np.empty_like(normals)
     axes = np.ascontiguousarray(mesh.positions.T, float)
-    for start in range(0, len(normals), _BLOCK):
-        block = slice(start, start + _BLOCK)
+    for block in topology.blocks(len(normals)):
         a, b, c = (axes.take(corner, axis=1) for corner in mesh.triangles[block].T)
         ab, bc, ca = b - a, c - b, a - c
         across = np.cross(ab, bc, axis=0)
@@ -117,9 +115,5 @@ def _smooth_runs(
         joined &= (groups[a // 3] == groups[b // 3]) & (groups[a // 3] != 0)
     runs = topology.fans(places, a[joined], b[joined])
     numbers = np.cumsum(parted & (runs == np.arange(len(runs)))) + len(sharp) - 1
-    labels = np.where(parted, numbers[runs], places)
-    # A triangle with no area draws nothing, so it borrows a neighbor's label and adds no vertex.
-    borrowed = np.arange(len(sharp))
-    borrowed[places[parted]] = labels[parted]
-    labels[~solid] = borrowed[places[~solid]]
-    return labels
+    # A triangle with no area draws nothing, so it should add no vertex.
+    return topology.borrowed(np.where(parted, numbers[runs], places), places, ~solid)

@@ -11,6 +11,7 @@ from shadelab.scene.arrays import Array
 from shadelab.scene.mesh import Mesh
 
 _WELD_FRACTION = 2.0**-14  # Of a typical edge: above rounding noise, below any real feature.
+_BLOCK = 1 << 14
 _EDGE_REACH = 3  # Pairs up all four triangles on an edge of a double-sided sheet.
 
 
@@ -129,6 +130,22 @@ def fans(vertices: Array, a: Array, b: Array) -> Array:
     return components(len(vertices), np.append(a, following(a)), np.append(following(b), b))
 
 
+def borrowed(labels: Array, vertices: Array, lacking: Array) -> Array:
+    """`labels`, where each `lacking` corner takes one from another at its vertex if it can.
+
+    The lacking corners at a vertex end up agreeing, so they never cause it to be copied.
+    """
+    chosen = np.zeros(vertices.max(initial=0) + 1, labels.dtype)
+    chosen[vertices[lacking]] = labels[lacking]
+    chosen[vertices[~lacking]] = labels[~lacking]
+    return np.where(lacking, chosen[vertices], labels)
+
+
 def sums(labels: Array, vectors: Array, count: int) -> Array:
     """The total of the `vectors` that bear each label."""
     return np.stack([np.bincount(labels, column, count) for column in vectors.T], axis=1)
+
+
+def blocks(count: int) -> list[slice]:
+    """Slices of `count` rows, each so short that arrays computed from it stay in the cache."""
+    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
