@@ -1,0 +1,81 @@
+"""The text that a driver gets, and the way from its messages back to the user's files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shadelab.errors import Diagnostic, Location
+
+_SEVERITY = r"(?:preprocessor |fatal )?(?P<severity>error|warning)"
+_FORMATS = (
+    # Mesa: 0:12(5): error: ...
+    rf"\d+:(?P<line>\d+)\((?P<column>\d+)\): {_SEVERITY}: (?P<message>.*)",
+    # NVIDIA: 0(12) : error C1008: ...
+    rf"\d*\((?P<line>\d+)\) ?: {_SEVERITY}(?: C\d+)?: (?P<message>.*)",
+    # Apple, Intel and glslang: ERROR: 0:12: ...   AMD: ERROR: 0:12: error(#143) ...
+    rf"{_SEVERITY}: \d+:(?P<line>\d+): (?:\w+\(#\d+\) )?(?:'' : +)?(?P<message>.*)",
+    # Any linker, which gives no line.
+    rf"{_SEVERITY}(?: C\d+)?: (?:\w+\(#\d+\) )?(?P<message>.*)",
+)
+_SUMMARY = r"\d+ compilation errors?|compilation terminated|linking with uncompiled"
+_QUOTED = r"""[`'"](\w+)['"]"""
+
+
+@dataclass(frozen=True, eq=False)
+class Emitted:
+    """One stage's text. Without `origins`, it is the file at `home`, line for line."""
+
+    text: str
+    home: Location  # Where a message that names no place goes.
+    sources: Mapping[str, str]  # By `Location.file`.
+    origins: Sequence[Sequence[tuple[int, Location]]] = ()  # For each line, its tokens by column.
+    names: Mapping[str, str] = field(default_factory=dict)  # The user's word for the driver's.
+
+    @classmethod
+    def plain(cls, path: Path | str, text: str) -> "Emitted":
+        """A file that goes to the driver as it is."""
+        return cls(text, Location(str(path), 1), {str(path): text})
+
+    def diagnostics(self, driver_log: str) -> list[Diagnostic]:
+        """The log's errors and warnings. A log in an unknown format comes back whole, as one."""
+        matches = [m for line in driver_log.splitlines() if (m := _parse(line.strip("\0 \t")))]
+        found = [self._place(m) for m in matches if not re.match(_SUMMARY, m["message"])]
+        if not found and (whole := driver_log.strip("\0 \t\r\n")):
+            return [Diagnostic(self.home, self._in_users_words(whole))]
+        return list(dict.fromkeys(found))
+
+    def _place(self, parts: Mapping[str, str]) -> Diagnostic:
+        message = parts["message"].strip()
+        location = self._locate(int(parts.get("line", 0)), int(parts.get("column", 0)), message)
+        lines = self.sources.get(location.file, "").split("\n")
+        source_line = lines[location.line - 1] if 0 < location.line <= len(lines) else ""
+        severity = parts["severity"].lower()
+        return Diagnostic(location, self._in_users_words(message), source_line, severity)
+
+    def _locate(self, line: int, column: int, message: str) -> Location:
+        """Where the driver gave no line or no column, a name that it quotes stands in."""
+        lines = self.text.split("\n")
+        line = min(line, len(lines))
+        if not column and (quoted := re.search(_QUOTED, message)):
+            for number in [line] if line else range(1, len(lines) + 1):
+                if word := re.search(rf"\b{quoted[1]}\b", lines[number - 1]):
+                    line, column = number, word.start() + 1
+                    break
+        if not line:
+            return self.home
+        if not self.origins:
+            return Location(self.home.file, line, max(column, 1))
+        tokens = self.origins[min(line, len(self.origins)) - 1]
+        reached = [location for start, location in tokens if start <= column]
+        return reached[-1] if reached else tokens[0][1] if tokens else self.home
+
+    def _in_users_words(self, message: str) -> str:
+        return re.sub(r"\w+", lambda word: self.names.get(word[0], word[0]), message)
+
+
+def _parse(line: str) -> dict[str, str] | None:
+    for pattern in _FORMATS:
+        if match := re.fullmatch(pattern, line, re.IGNORECASE):
+            return match.groupdict()
+    return None
