@@ -3,6 +3,7 @@
 from shadelab.errors import InputError
 
 PICTURE_SIDE = 16_384
+PICTURE_SAMPLES = 2**27  # Pixels times anti-aliasing samples: an 8K picture with 4.
 TEXTURE_SIDE = 16_384
 TRIANGLES = 50_000_000
 VERTICES = 3 * TRIANGLES
