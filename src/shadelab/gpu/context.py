@@ -1,0 +1,127 @@
+"""Finding an OpenGL context, and guarding it against use from the wrong place."""
+
+import os
+import sys
+import threading
+import weakref
+from typing import Any, Protocol, TypeVar
+
+import moderngl
+
+from shadelab.errors import InputError, SetupError
+from shadelab.gpu.native import Native
+
+_EGL_DEVICES = 16  # How many to try. GPUs come first, and Mesa's software renderer last.
+_ADVICE = {
+    "linux": "Install Mesa, which needs no GPU or display: `apt install libegl1 libgl1 "
+    "libgl1-mesa-dri`, or `dnf install mesa-libEGL mesa-libGL mesa-dri-drivers`.",
+    "win32": "Install your graphics card's driver, or Mesa's opengl32.dll where there is no card.",
+    "darwin": "OpenGL is part of macOS, but needs a user who is logged in to the desktop.",
+}
+
+
+class Releasable(Protocol):
+    def release(self) -> None: ...
+
+
+_Resource = TypeVar("_Resource", bound=Releasable)
+
+
+class Context:
+    """One OpenGL 3.3+ context, which belongs to the thread that opened it."""
+
+    _driver_process: int | None = None  # A driver's threads do not survive a fork.
+
+    def __init__(self, adopt: bool) -> None:
+        self._refuse_fork()
+        self.gl = _adopted() if adopt else _standalone()
+        Context._driver_process = os.getpid()
+        self.gl.gc_mode = "context_gc"  # Dropped objects wait until this context is current.
+        self.native = Native(self.gl.mglo._context.load_opengl_function)
+        self.closed = False
+        #: What the last draws left bound, so that the next need not bind it again.
+        self.bound: dict[object, object] = {}
+        self._adopted = adopt
+        self._thread = threading.current_thread()
+        self._resources: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._destroy = weakref.finalize(self, _destroy, self.gl, adopt, os.getpid())
+        self._destroy.atexit = False
+
+    def activate(self) -> None:
+        """Make the context current, and free what has been dropped since the last call."""
+        if self.closed:
+            raise InputError("this renderer is closed; make a new one")
+        self._refuse_fork()
+        if threading.current_thread() is not self._thread:
+            raise InputError(
+                f"this renderer belongs to the thread `{self._thread.name}`, which made it; "
+                "make one in each thread"
+            )
+        if not self._adopted:
+            self.gl.mglo.__enter__()
+        while self.gl.objects:
+            self.gl.objects.popleft().release()
+            self.bound.clear()
+
+    def own(self, resource: _Resource) -> _Resource:
+        """Free `resource` when the context closes, unless it is dropped before then."""
+        self._resources.add(resource)
+        return resource
+
+    def live_objects(self) -> int:
+        self.bound.clear()
+        self.activate()
+        return len(self._resources)
+
+    def close(self) -> None:
+        if self.closed or Context._driver_process != os.getpid():
+            return
+        self.activate()
+        self.gl.gc_mode = None
+        for resource in list(self._resources):
+            resource.release()
+        self.bound.clear()
+        if not self._adopted:
+            self.gl.mglo.__exit__(None, None, None)  # A current context cannot be destroyed.
+        self.closed = True
+        self._destroy()
+
+    @staticmethod
+    def _refuse_fork() -> None:
+        if Context._driver_process not in (None, os.getpid()):
+            raise InputError(
+                "OpenGL cannot be used in a fork of a process that has used it; start workers "
+                'with `multiprocessing.get_context("spawn")`'
+            )
+
+
+def _destroy(gl: moderngl.Context, adopted: bool, process: int) -> None:
+    if not adopted and process == os.getpid():
+        gl.release()
+
+
+def _standalone() -> moderngl.Context:
+    attempts: list[dict[str, Any]] = [{}]
+    if sys.platform == "linux":
+        # Naming the libraries spares a search for them, which starts two processes.
+        egl = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+        attempts[:0] = [egl | {"device_index": index} for index in range(_EGL_DEVICES)]
+    causes = []
+    for settings in attempts:
+        try:
+            return moderngl.create_context(require=330, standalone=True, **settings)
+        except Exception as error:  # glcontext raises nothing more specific.
+            causes.append(error)
+    advice = _ADVICE.get(sys.platform, _ADVICE["linux"])
+    raise SetupError(f"found no driver for OpenGL 3.3 ({causes[0]}). {advice}")
+
+
+def _adopted() -> moderngl.Context:
+    try:
+        moderngl.init_context()
+        gl = moderngl.get_context()
+    except (RuntimeError, OSError) as error:
+        raise SetupError(f"no window's OpenGL context is current in this thread: {error}") from None
+    if gl.version_code < 330:
+        raise SetupError(f"the window has OpenGL {gl.version_code / 100:.1f}; 3.3 is needed")
+    return gl

@@ -1,0 +1,50 @@
+"""The few OpenGL calls that moderngl does not wrap, such as those for the rarer texture kinds."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from ctypes import c_char_p, c_int, c_ubyte, c_void_p
+from typing import Any
+
+if sys.platform == "win32":
+    _prototype = ctypes.WINFUNCTYPE
+else:
+    _prototype = ctypes.CFUNCTYPE
+
+#: The result, and then the arguments.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "ActiveTexture": (None, c_int),
+    "BindTexture": (None, c_int, c_int),
+    "BlitFramebuffer": (None, *[c_int] * 10),
+    "BindFramebuffer": (None, c_int, c_int),
+    "CreateProgram": (c_int,),
+    "DeleteProgram": (None, c_int),
+    "DeleteShader": (None, c_int),
+    "DeleteTextures": (None, c_int, c_void_p),
+    "GenTextures": (None, c_int, c_void_p),
+    "GenerateMipmap": (None, c_int),
+    "GetAttachedShaders": (None, c_int, c_int, c_void_p, c_void_p),
+    "GetProgramiv": (None, c_int, c_int, c_void_p),
+    "GetUniformLocation": (c_int, c_int, c_char_p),
+    "IsProgram": (c_ubyte, c_int),
+    "PixelStorei": (None, c_int, c_int),
+    "TexBuffer": (None, c_int, c_int, c_int),
+    "TexImage1D": (None, *[c_int] * 7, c_void_p),
+    "TexImage2D": (None, *[c_int] * 8, c_void_p),
+    "TexImage3D": (None, *[c_int] * 9, c_void_p),
+    "TexParameteri": (None, c_int, c_int, c_int),
+    "Uniform1i": (None, c_int, c_int),
+    "UseProgram": (None, c_int),
+}
+
+
+class Native:
+    """`native.BindTexture` is glBindTexture, looked up when it is first used."""
+
+    def __init__(self, address_of: Callable[[str], int]) -> None:
+        self._address_of = address_of
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        function = _prototype(*_SIGNATURES[name])(self._address_of(f"gl{name}"))
+        setattr(self, name, function)
+        return function

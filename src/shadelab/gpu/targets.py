@@ -1,0 +1,91 @@
+"""Float pictures on the device, to draw into and read back."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import moderngl
+import numpy as np
+
+from shadelab import limits
+from shadelab.errors import InputError
+from shadelab.gpu.context import Context
+from shadelab.scene.arrays import Array
+
+#: x, y, width and height in pixels, from the top left.
+Rectangle: TypeAlias = tuple[int, int, int, int]
+
+_READ, _COLOR_BIT, _LINEAR = 0x8CA8, 0x4000, 0x2601
+
+
+class Target:
+    """One or more RGBA float32 attachments, and a depth buffer."""
+
+    def __init__(
+        self, context: Context, size: tuple[int, int], attachments: int, samples: int
+    ) -> None:
+        info = context.gl.info
+        where = f"a picture of {size[0]} x {size[1]}"
+        side = min(info["GL_MAX_RENDERBUFFER_SIZE"], *info["GL_MAX_VIEWPORT_DIMS"])
+        limits.require(max(size), side, "pixels on a side", where)
+        limits.require(attachments, info["GL_MAX_DRAW_BUFFERS"], "attachments", where)
+        self.size = size
+        #: The nearest that the driver has to what was asked for.
+        self.samples = max(1, min(1 << (samples - 1).bit_length(), context.gl.max_samples))
+        amount = size[0] * size[1] * self.samples
+        limits.require(amount, limits.PICTURE_SAMPLES, "samples (pixels times `samples`)", where)
+        self._context = context
+        try:
+            self.gl = self._resolved = self._framebuffer(attachments, self.samples, depth=True)
+            if self.samples > 1:
+                self._resolved = self._framebuffer(attachments, 1, depth=False)
+        except moderngl.Error:
+            raise InputError(f"{where}: the driver has no room for it") from None
+
+    def _framebuffer(self, attachments: int, samples: int, depth: bool) -> moderngl.Framebuffer:
+        gl, own = self._context.gl, self._context.own
+        samples = 0 if samples == 1 else samples
+        colors = [own(gl.renderbuffer(self.size, 4, samples, "f4")) for _ in range(attachments)]
+        depths = own(gl.depth_renderbuffer(self.size, samples)) if depth else None
+        self._context.bound.clear()
+        return own(gl.framebuffer(colors, depths))
+
+    def clear(self, color: Sequence[float] = (0.0, 0.0, 0.0, 0.0)) -> None:
+        """Fill every attachment, and empty the depth buffer."""
+        self._context.activate()
+        self._context.bound.clear()  # In a window, others draw between our frames.
+        self.gl.use()
+        self.set_masks(color=True, depth=True)
+        self.gl.clear(color[0], color[1], color[2], color[3])
+
+    def set_masks(self, color: bool, depth: bool) -> None:
+        """Say what draws may write. Alpha is always written."""
+        mask, count = (color, color, color, True), len(self.gl.color_attachments)
+        self.gl.color_mask = mask if count == 1 else (mask,) * count  # type: ignore[assignment]
+        self.gl.depth_mask = depth
+
+    def read(self, attachment: int = 0) -> Array:
+        """height x width x 4 float32, top row first, with nothing clamped."""
+        self._resolve()
+        pixels = np.empty((self.size[1], self.size[0], 4), np.float32)
+        self._resolved.read_into(pixels, components=4, attachment=attachment, dtype="f4")
+        return pixels[::-1]
+
+    def present(self, rectangle: Rectangle, window_height: int) -> None:
+        """Copy the picture to the window of an adopted context, and leave the window bound."""
+        self._resolve()
+        x, top, width, height = rectangle
+        y = window_height - top - height
+        native = self._context.native
+        self._context.gl.screen.use()
+        self._context.gl.screen.scissor = (x, y, width, height)
+        native.BindFramebuffer(_READ, self._resolved.glo)
+        native.BlitFramebuffer(0, 0, *self.size, x, y, x + width, y + height, _COLOR_BIT, _LINEAR)
+        native.BindFramebuffer(_READ, 0)
+        self._context.gl.screen.scissor = (0, 0, limits.PICTURE_SIDE, limits.PICTURE_SIDE)
+
+    def _resolve(self) -> None:
+        self._context.activate()
+        self._context.bound.clear()
+        if self._resolved is not self.gl:
+            self.gl.use()  # For its scissor, which a copy obeys.
+            self._context.gl.copy_framebuffer(self._resolved, self.gl)
