@@ -1,0 +1,76 @@
+"""Reading and writing whole files, with failures that name them."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from shadelab.errors import InputError, suggestion
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def opened(path: PathLike) -> Iterator[BinaryIO]:
+    """An ordinary file, open for reading. A pipe or a device might never end, so it is refused."""
+    path = Path(path)
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a file name")
+    try:
+        mode = path.stat().st_mode
+        if not stat.S_ISREG(mode):
+            kind = "a folder" if stat.S_ISDIR(mode) else "a device or a pipe"
+            raise InputError(f"{path}: this is {kind}, not a file")
+        with path.open("rb") as file:
+            yield file
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file{_nearest(path)}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror or error}") from None
+
+
+def read_bytes(path: PathLike) -> bytes:
+    with opened(path) as file:
+        return file.read()
+
+
+def read_text(path: PathLike) -> str:
+    """UTF-8 text without its BOM, and with "\\n" for every line end.
+
+    A byte that is not UTF-8, as in an old comment, becomes U+FFFD.
+    """
+    data = read_bytes(path)
+    require_text(data, path)
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def require_text(start: bytes, path: PathLike) -> None:
+    if b"\0" in start[:256].rstrip(b"\0"):
+        raise InputError(f"{path}: this is UTF-16 or binary data; save it as UTF-8 text")
+
+
+def write_whole(path: PathLike, data: bytes) -> None:
+    """Write a file so that it appears whole or not at all, making its folder if need be."""
+    target = Path(os.path.realpath(path))  # Write through a link, rather than replacing it.
+    partial = target.parent / f".{os.urandom(6).hex()}.partial"
+    try:
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)  # A device must never be renamed over.
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+
+
+def _nearest(path: Path) -> str:
+    hint = suggestion(path.name, (neighbor.name for neighbor in path.parent.glob("*")))
+    return f"; {hint}" if hint.endswith("?") else ""

@@ -1,0 +1,77 @@
+"""From the files that a user names to a scene."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from shadelab.errors import InputError, suggestion
+from shadelab.formats.files import PathLike, read_text
+from shadelab.formats.models import MODEL_SUFFIXES, open_model, unsupported_model
+from shadelab.formats.scene_file import read_scene
+from shadelab.geometry.shapes import SHAPES
+from shadelab.scene.scene import Object, Scene
+from shadelab.scene.shaders import ShaderFile, Shaders
+
+SHADER_SUFFIXES = (
+    *(".vert", ".vs", ".vsh", ".vp", ".vertex", ".glslv", ".vshader", ".vertexshader"),
+    *(".frag", ".fs", ".fsh", ".fp", ".fragment", ".glslf", ".fshader", ".fragmentshader"),
+    *(".geom", ".gs", ".gsh", ".geometry", ".glslg", ".gshader", ".geometryshader"),
+    *(".glsl", ".essl", ".shader", ".hlsl", ".fx", ".ps", ".psh"),
+)
+DEMO_SCENE = Path(__file__).parent.parent / "demo" / "scene.toml"
+#: What shaders are drawn on when no model is named: it has UVs, and normals that face every way.
+DEFAULT_SHAPE = "sphere"
+
+
+def load(*files: PathLike) -> Scene:
+    """A scene from a model, a scene file and shader files, in any order. Each is optional.
+
+    A model is a file or the name of a built-in shape. Beside a scene file, it takes the place of
+    the first object's model, and shaders take the place of every object's shading.
+    """
+    if not files:
+        return read_scene(DEMO_SCENE)
+    named: dict[str, list[PathLike]] = {"model": [], "scene file": [], "shader": []}
+    for file in dict.fromkeys(files):
+        named[_kind(file)].append(file)
+    shaders = tuple(ShaderFile(Path(file), read_text(file)) for file in named["shader"])
+    model, scene_file = (_at_most_one(kind, named[kind]) for kind in ("model", "scene file"))
+
+    scene = read_scene(scene_file) if scene_file else Scene(())
+    objects = list(scene.objects)
+    if not objects:
+        objects = [Object(open_model(model or DEFAULT_SHAPE))]
+    elif model:
+        objects[0] = replace(objects[0], model=open_model(model))
+    if shaders:
+        objects = [
+            replace(obj, shaders=replace(obj.shaders or Shaders(()), files=shaders))
+            for obj in objects
+        ]
+    return replace(scene, objects=tuple(objects))
+
+
+def _kind(file: PathLike) -> str:
+    path = Path(file)
+    suffix = path.suffix.lower()
+    if suffix == ".txt":  # As Notepad and course sites save them: `phong.frag.txt`, `vertex.txt`.
+        return "shader"
+    if suffix in SHADER_SUFFIXES:
+        return "shader"
+    if suffix == ".toml":
+        return "scene file"
+    if suffix in MODEL_SUFFIXES or str(file) in SHAPES:
+        return "model"
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder; name the model, scene or shaders in it")
+    if not suffix and not path.exists():
+        raise InputError(f"{path}: no such file or built-in shape; {suggestion(str(file), SHAPES)}")
+    raise unsupported_model(path, "; a scene file is .toml; a shader is .vert, .frag, .glsl, .hlsl")
+
+
+def _at_most_one(kind: str, files: list[PathLike]) -> PathLike | None:
+    if len(files) > 1:
+        raise InputError(
+            f"{files[0]} and {files[1]}: name one {kind} at a time; "
+            "one scene file can hold several models"
+        )
+    return files[0] if files else None

@@ -1,0 +1,79 @@
+"""A scene as the plain tables that its file holds."""
+
+import os
+from dataclasses import MISSING, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shadelab.errors import InputError
+from shadelab.scene.material import Texture
+from shadelab.scene.model import Model
+from shadelab.scene.scene import Object, Scene
+from shadelab.scene.shaders import Shaders
+
+
+def scene_table(scene: Scene, path: Path) -> dict[str, Any]:
+    """The tables for a file at `path`. What has its default value is left out."""
+    table = _changed(scene, "lights", "source")
+    if camera := _changed(scene.camera):
+        table["camera"] = camera
+    if scene.lights is not None:
+        table["lights"] = [{"type": light.type} | _changed(light) for light in scene.lights]
+    table["objects"] = [_object(obj, path) for obj in scene.objects]
+    return table
+
+
+def _changed(owner: Any, *skipped: str) -> dict[str, Any]:
+    """The fields of a dataclass that have a plain default, and another value."""
+    return {
+        field.name: getattr(owner, field.name)
+        for field in fields(owner)
+        if field.name not in skipped and field.default not in (MISSING, getattr(owner, field.name))
+    }
+
+
+def _object(obj: Object, path: Path) -> dict[str, Any]:
+    source = obj.model.source if isinstance(obj.model, Model) else None
+    model = source if isinstance(source, str) else _relative(source, path, "a model")
+    material = {
+        name: _texture(value, path) if isinstance(value, Texture) else value
+        for name, value in obj.material.given.items()
+    }
+    tables = {
+        "uniforms": {name: np.asarray(value).tolist() for name, value in obj.uniforms.items()},
+        "bind": dict(obj.bind),
+        "textures": {name: _texture(texture, path) for name, texture in obj.textures.items()},
+        "material": {name: False if value is None else value for name, value in material.items()},
+        **(_shaders(obj.shaders, path) if obj.shaders else {}),
+    }
+    return {"model": model} | _changed(obj, "shaders") | {k: v for k, v in tables.items() if v}
+
+
+def _shaders(shaders: Shaders, path: Path) -> dict[str, Any]:
+    return {
+        "shaders": [_relative(file.path, path, "a shader") for file in shaders.files],
+        "defines": dict(shaders.defines),
+        "include_dirs": [_relative(folder, path, "a folder") for folder in shaders.include_dirs],
+        "entries": dict(shaders.entries),
+    }
+
+
+def _texture(texture: Texture, path: Path) -> str | dict[str, Any]:
+    name = _relative(texture.path, path, "a texture")
+    if name.lower().endswith(".raw"):
+        name += f":{texture.pixels.shape[1]}x{texture.pixels.shape[0]}"
+    sampling = _changed(texture, "path")
+    return {"path": name} | sampling if sampling else name
+
+
+def _relative(file: Path | None, scene_path: Path, what: str) -> str:
+    if file is None or not file.exists():
+        raise InputError(f"{scene_path}: cannot be written: {what} in the scene has no file")
+    # The file itself may be a link, whose own folder is where its companions are found.
+    target = file.absolute().parent.resolve() / file.name
+    try:
+        return Path(os.path.relpath(target, scene_path.parent.resolve())).as_posix()
+    except ValueError:  # On another drive.
+        return target.as_posix()
