@@ -5,6 +5,7 @@ from shadelab.errors import InputError
 PICTURE_SIDE = 16_384
 PICTURE_SAMPLES = 2**27  # Pixels times anti-aliasing samples: an 8K picture with 4.
 TEXTURE_SIDE = 16_384
+BAKED_TEXELS = 2 * TEXTURE_SIDE**2  # Counting each time that the UVs cover one.
 TRIANGLES = 50_000_000
 VERTICES = 3 * TRIANGLES
 LIGHTS = 32

@@ -105,6 +105,19 @@ def opposite_edges(vertices: Array, edges: Array) -> tuple[Array, Array]:
     return a[opposite], b[opposite]
 
 
+def neighbors(triangles: Array) -> tuple[Array, Array, Array]:
+    """Edges a[i] and b[i] that join the same two vertices, and those that more than two share.
+
+    Where more than two do, they are paired in a chain.
+    """
+    keys = edge_keys(triangles, triangles[:, [1, 2, 0]]).ravel()
+    edges = np.argsort(keys)
+    keys = keys[edges]
+    same = np.flatnonzero(keys[1:] == keys[:-1])
+    thrice = np.flatnonzero(keys[2:] == keys[:-2])
+    return edges[same], edges[1:][same], edges[np.unique(thrice[:, None] + np.arange(3))]
+
+
 def components(count: int, a: Array, b: Array) -> Array:
     """For each of `count` nodes, the lowest node that the links a[i]--b[i] connect it to."""
     roots = np.arange(count)

@@ -1,0 +1,211 @@
+"""Faults in a mesh's normals and winding, which spoil the lighting under any shader."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from shadelab.geometry import topology
+from shadelab.geometry.normals import face_normals
+from shadelab.geometry.winding import Winding, judge_winding
+from shadelab.scene.arrays import Array, dot, unit
+from shadelab.scene.mesh import Mesh
+
+Severity = Literal["error", "warning", "note"]
+
+_PROVOKING_CORNER = {"first": 0, "last": 2}
+_HARD_EDGE = np.cos(np.radians(80))
+_BENT = np.cos(np.radians(25))  # A normal this far off its face shows as a smear.
+_SMEARED_SHARE = 0.3  # Of the area. Every low-polygon organic model has some such edges.
+_RECOMPUTE = "export the model with recalculated normals, or with none, so that they are computed"
+
+
+@dataclass(frozen=True)
+class MeshFault:
+    rule: Literal["mesh-normals", "mesh-winding"]
+    severity: Severity
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class _Surface:
+    """The triangles that have area; the others draw nothing, and so cannot look wrong."""
+
+    triangles: Array
+    faces: Array  # Unit normals, by winding.
+    shares: Array  # Of the whole area.
+    winding: Winding
+
+    def severity(self, affected: Array) -> Severity:
+        """How much it matters that these triangles are lit wrongly."""
+        share = self.shares[affected].sum()
+        return "error" if share > 0.02 else "warning" if share > 0.001 else "note"
+
+
+def find_faults(mesh: Mesh, provoking: str | None = None) -> list[MeshFault]:
+    """What is wrong with `mesh`.
+
+    `provoking` is "first" or "last" if normals reach the fragments through a `flat` varying, and
+    None if they are interpolated.
+    """
+    faces = face_normals(mesh)
+    places = topology.welded(mesh)[mesh.triangles]
+    solid = (dot(faces, faces) > 0) & (places != places[:, [1, 2, 0]]).all(axis=1)
+    if not solid.any():
+        return []
+    mesh, faces, places = (
+        replace(mesh, triangles=mesh.triangles[solid]),
+        faces[solid],
+        places[solid],
+    )
+    a, b, c = mesh.positions[mesh.triangles.T].astype(float)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    positions = np.zeros_like(mesh.positions)
+    positions[places] = mesh.positions[mesh.triangles]
+
+    if mesh.normals is None:
+        winding = judge_winding(positions, places, np.ones(len(faces)))
+        return list(_winding_faults(_Surface(mesh.triangles, faces, areas / areas.sum(), winding)))
+    normals = np.where(np.isfinite(mesh.normals).all(axis=1)[:, None], mesh.normals, 0).astype(
+        float
+    )
+    cosines = dot(unit(normals)[mesh.triangles], faces[:, None])
+    winding = judge_winding(positions, places, cosines.sum(axis=1))
+    surface = _Surface(mesh.triangles, faces, areas / areas.sum(), winding)
+    return [
+        *_normal_faults(surface, normals, cosines, provoking),
+        *_winding_faults(surface, cosines),
+    ]
+
+
+def _winding_faults(surface: _Surface, cosines: Array | None = None) -> Iterator[MeshFault]:
+    stray, inward = surface.winding.stray, surface.winding.inward
+    if stray.any():
+        yield MeshFault(
+            "mesh-winding",
+            "warning" if surface.severity(stray) == "note" else surface.severity(stray),
+            f"the winding is inconsistent: {_of(stray, 'triangles')} run against their neighbors",
+            "swap two corners of those triangles (in Blender: Mesh > Normals > Recalculate Outside)",
+        )
+    if inward.any():
+        against_normals = cosines is not None and cosines[inward].mean() < 0
+        consequence = (
+            "against their own normals"
+            if against_normals
+            else "which is right only for a room or a sky seen from within"
+        )
+        yield MeshFault(
+            "mesh-winding",
+            surface.severity(inward) if against_normals else "warning",
+            f"a closed surface is inside out: {_of(inward, 'triangles')} are wound clockwise "
+            f"as seen from outside, {consequence}",
+            "swap two corners of each of them; a mirroring scale applied on export does this",
+        )
+
+
+def _normal_faults(
+    surface: _Surface, normals: Array, cosines: Array, provoking: str | None
+) -> Iterator[MeshFault]:
+    """`cosines` holds, for each corner, that of the angle between its normal and its face's."""
+    made_for = _flattened_for(cosines)
+    if not made_for:
+        yield from _length_faults(surface, normals, surface.triangles)
+        yield from _flipped(surface, cosines, len(normals))
+        yield from _smeared(surface, unit(normals), cosines)
+        return
+    convention = provoking if provoking in made_for else made_for[0]
+    yield from _length_faults(
+        surface, normals, surface.triangles[:, [_PROVOKING_CORNER[convention]]]
+    )
+    if provoking != convention:
+        use = f"the {provoking} vertex provokes" if provoking else "they are interpolated"
+        yield MeshFault(
+            "mesh-normals",
+            "error" if provoking else "warning",
+            f"the normals were made for flat shading from each triangle's {convention} vertex, "
+            f"and are wrong when {use}",
+            f"pass `--provoking {convention}`"
+            + (
+                f", or convert the model with `shadelab flatten --provoking {provoking}`"
+                if provoking
+                else ", and hand the normal to the fragment shader in a `flat` varying"
+            ),
+        )
+
+
+def _flattened_for(cosines: Array) -> list[str]:
+    """The conventions whose corner has the face's normal everywhere, while other corners do not."""
+    exact = cosines > 1 - 1e-5
+    if exact.mean() > 0.95 or np.mean(cosines < 0.999) < 0.01:
+        return []
+    # Slivers are allowed for: rounding their corners turns their normals.
+    return [name for name, corner in _PROVOKING_CORNER.items() if exact[:, corner].mean() > 0.99]
+
+
+def _length_faults(surface: _Surface, normals: Array, corners: Array) -> Iterator[MeshFault]:
+    used = np.unique(corners)
+    lengths = np.sqrt(dot(normals, normals))
+    zero = lengths < 1e-12
+    if zero[used].any():
+        yield MeshFault(
+            "mesh-normals",
+            surface.severity(zero[corners].any(axis=1)),
+            f"{_of(zero[used], 'normals')} are zero or not a number, and cannot be normalized",
+            _RECOMPUTE,
+        )
+    # Normals stored in 8 bits or two decimals are off by up to 0.01.
+    if (off := ~zero[used] & (np.abs(lengths[used] - 1) > 0.02)).any():
+        found = lengths[used[off]]
+        yield MeshFault(
+            "mesh-normals",
+            "warning",
+            f"{_of(off, 'normals')} are not of unit length ({found.min():.3g} to {found.max():.3g})"
+            ", which changes the lighting unless the vertex shader normalizes them",
+            "normalize them in the file, or in the vertex shader",
+        )
+
+
+def _flipped(surface: _Surface, cosines: Array, count: int) -> Iterator[MeshFault]:
+    """Normals that point behind their faces, where it is not the winding that is at fault."""
+    miswound = surface.winding.stray | surface.winding.inward
+    cosines = np.where(miswound[:, None], np.abs(cosines), cosines).ravel()
+    vertices = surface.triangles.ravel()
+    uses = np.bincount(vertices, minlength=count)
+    flipped = np.bincount(vertices, cosines, count) < -0.3 * uses
+    flipped[vertices[cosines > 0.3]] = False
+    if flipped.any():
+        yield MeshFault(
+            "mesh-normals",
+            surface.severity(flipped[surface.triangles].any(axis=1)),
+            f"{_of(flipped[uses > 0], 'normals')} are flipped: they point behind their triangles, "
+            "which are then lit from the wrong side",
+            f"negate them, or {_RECOMPUTE}",
+        )
+
+
+def _smeared(surface: _Surface, normals: Array, cosines: Array) -> Iterator[MeshFault]:
+    """Normals that are shared across edges so sharp that they were surely meant to show."""
+    winding, vertices = surface.winding, surface.triangles.ravel()
+    a, b = winding.a[winding.opposed], winding.b[winding.opposed]
+    hard = dot(surface.faces[a // 3], surface.faces[b // 3]) < _HARD_EDGE
+    a, b = a[hard], b[hard]
+    here, there = np.stack([a, topology.following(a)]), np.stack([topology.following(b), b])
+    smooth = (dot(normals[vertices[here]], normals[vertices[there]]) > 0.99).all(axis=0)
+    on_edge = np.zeros(len(normals), bool)
+    on_edge[vertices[np.append(here[:, smooth], there[:, smooth])]] = True
+    smeared = (on_edge[surface.triangles] & (np.abs(cosines) < _BENT)).any(axis=1)
+    if (share := surface.shares[smeared].sum()) > _SMEARED_SHARE:
+        yield MeshFault(
+            "mesh-normals",
+            "warning",
+            f"normals are smoothed across {smooth.sum():,} hard edges, so {share:.0%} of the "
+            "surface is shaded as if curved, unless a normal map was baked to make up for it",
+            "split the vertices along hard edges (in Blender: Shade Auto Smooth), or export "
+            "no normals, so that they are computed with a crease angle",
+        )
+
+
+def _of(flags: Array, things: str) -> str:
+    return f"{flags.sum():,} of {len(flags):,} {things}"
