@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Debian's names. On other systems, install the same programs yourself.
+DRIVER := libegl1 libgl1 libgl1-mesa-dri libegl-mesa0 libglx-mesa0
+TEST_TOOLS := glslang-tools spirv-cross xvfb xdotool chromium assimp-testmodels
+
+.PHONY: demo test lint lock driver test-tools
+
+demo: driver .venv/installed
+	$(BIN)/shadelab render -o demo.png
+	@echo "Drew demo.png. Next: $(BIN)/shadelab view"
+
+test: driver test-tools lint
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/installed
+	$(BIN)/pip install -q uv
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements-dev.txt
+
+driver:
+	@scripts/install-packages $(DRIVER)
+
+test-tools:
+	@scripts/install-packages $(TEST_TOOLS)
+
+.venv/installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements-dev.txt -e .
+	touch $@
