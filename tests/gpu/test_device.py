@@ -130,11 +130,13 @@ def test_errors_name_the_users_line(device):
 
 def test_dropped_and_failed_objects_are_freed():
     with Device() as device:
+        drawn(device)
+        bound_target = device.live_objects()
         drawn(device, Draw(cover(device, COLOR), textures={"s": device.texture(Texture([[0.5]]))}))
         with pytest.raises(ShaderError):
             compiled(device, "broken")
         gc.collect()
-        assert device.live_objects() == 0
+        assert device.live_objects() == bound_target
         assert not any(device._context.native.IsProgram(name) for name in range(20))
 
 

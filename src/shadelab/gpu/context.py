@@ -77,7 +77,7 @@ class Context:
         if self.closed or Context._driver_process != os.getpid():
             return
         self.activate()
-        self.gl.gc_mode = None
+        self.gl.gc_mode = None  # type: ignore[assignment]
         for resource in list(self._resources):
             resource.release()
         self.bound.clear()
