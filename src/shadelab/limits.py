@@ -8,6 +8,7 @@ TEXTURE_SIDE = 16_384
 BAKED_TEXELS = 2 * TEXTURE_SIDE**2  # Counting each time that the UVs cover one.
 TRIANGLES = 50_000_000
 VERTICES = 3 * TRIANGLES
+CONCAVE_CORNERS = 20_000  # In one polygon: clipping ears takes quadratic time at worst.
 LIGHTS = 32
 NODE_DEPTH = 1_000
 NODES = 1_000_000
