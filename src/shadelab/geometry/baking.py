@@ -21,7 +21,7 @@ _CLASH_SHARE = 0.001  # Fewer are slivers where islands touch.
 def bake(
     meshes: Sequence[Mesh], texture: Texture, shade: Callable[[Array, Array, Array, Array], Array]
 ) -> Array:
-    """An image of `texture`'s size, of the unit vectors `shade(texels, tangent, bitangent, normal)`.
+    """An image as large as `texture`, of unit vectors `shade(texels, tangent, bitangent, normal)`.
 
     `texels` count row by row from the top left. Those that no triangle covers repeat the nearest
     that one does, so that filtering and mipmaps bring no background into a seam.

@@ -45,60 +45,71 @@ def flatten(mesh: Mesh, provoking: Provoking = "last") -> Flattened:
     sources, triangles, places = _welded(mesh)
     normals = face_normals(mesh)
     has_area = dot(normals, normals) > 0
-    solid = np.flatnonzero(has_area)
-    drawn, normals = triangles.take(solid, axis=0), normals.take(solid, axis=0)
-    a, b, crowded = topology.neighbors(places.take(drawn))
+    solid = slice(None) if has_area.all() else has_area  # A slice copies nothing.
+    drawn, normals = triangles[solid], normals[solid]
+    a, b, crowded = topology.neighbors(drawn if places is None else places.take(drawn))
     planes = _planes(normals, a // 3, b // 3)
 
     chosen = choose_vertices(drawn, planes, len(sources))
     provokers, copied, plane_of_vertex = _allotted(chosen, planes, drawn, len(sources))
-    triangles[solid] = _rotated(drawn, chosen, provokers, provoking)
+    _rotate(drawn, chosen, provokers, provoking)
+    triangles[solid] = drawn
     # A plane is named by one of its triangles. The row after the last serves vertices with none.
     palette = np.concatenate([normals, directions(np.zeros((1, 3), np.float32))])
     flat = topology.reindexed(
         mesh,
         np.append(sources, sources[copied]),
-        triangles,
+        triangles.view(np.uint32),
         normals=palette.take(plane_of_vertex, axis=0),
         tangents=None,
     )
     non_manifold = len(np.unique(crowded // 3))
-    return Flattened(flat, provoking, len(copied), len(triangles) - len(solid), non_manifold)
+    return Flattened(flat, provoking, len(copied), len(triangles) - len(drawn), non_manifold)
 
 
-def _welded(mesh: Mesh) -> tuple[Array, Array, Array]:
+def _welded(mesh: Mesh) -> tuple[Array, Array, Array | None]:
     """Merge vertices that differ in normals or tangents alone, and drop the unused ones.
 
-    Returns the vertices that stay, the triangles over those, and a number for each one's position.
+    Returns the vertices that stay, new triangles over those and, if some of them still share a
+    position, a number for each one's.
     """
     places = topology.equal_rows(mesh.positions)
-    seams = [table for table in (mesh.uvs, mesh.colors) if table is not None]
-    distinct = places.max(initial=-1) + 1 == len(places)
-    kinds = places if distinct or not seams else topology.equal_rows(places, *seams)
-    used = np.zeros(len(kinds), bool)
+    used = np.zeros(len(places), bool)
     used[mesh.triangles.ravel()] = True
-    backwards = np.flatnonzero(used)[::-1]
-    first_of_kind = np.zeros(len(kinds), np.intp)
-    first_of_kind[kinds[backwards]] = backwards
+    distinct = places.max(initial=-1) + 1 == len(places)
+    if distinct and used.all():
+        return np.arange(len(places)), mesh.triangles.astype(np.int32), None
+    seams = [table for table in (mesh.uvs, mesh.colors) if table is not None]
+    kinds = topology.equal_rows(places, *seams) if seams else places
+    first_of_kind = np.full(len(kinds), len(kinds) - 1)
+    np.minimum.at(first_of_kind, kinds[used], np.flatnonzero(used))
     first = first_of_kind[kinds]
     stays = used & (first == np.arange(len(kinds)))
-    numbers = (np.cumsum(stays, dtype=np.int32) - 1)[first]
-    return np.flatnonzero(stays), numbers.take(mesh.triangles), places[stays].astype(np.int32)
+    numbers = (np.cumsum(stays) - 1).astype(np.int32)[first]
+    return np.flatnonzero(stays), numbers.take(mesh.triangles), places[stays] if seams else None
 
 
 def _planes(normals: Array, a: Array, b: Array) -> Array:
     """For each triangle, one whose normal can stand for its own; a[i] shares an edge with b[i]."""
-    bend = normals.take(a, axis=0) - normals.take(b, axis=0)
-    level = dot(bend, bend) <= COPLANAR**2
+    level = _alike(normals, a, b)
     planes = topology.components(len(normals), a[level], b[level])
     # On a gentle curve small steps add up. Those that stray are regrouped by how far they do.
-    drift = normals - normals.take(planes, axis=0)
-    strays = np.flatnonzero(dot(drift, drift) > COPLANAR**2)
-    cells = topology.equal_rows(planes[strays], np.rint(drift[strays] * (3**0.5 / COPLANAR)))
+    joined = np.flatnonzero(planes != np.arange(len(planes)))
+    strays = joined[~_alike(normals, joined, planes[joined])]
+    drift = normals[strays] - normals[planes[strays]]
+    cells = topology.equal_rows(planes[strays], np.rint(drift * (3**0.5 / COPLANAR)))
     leaders = np.empty(len(strays), np.intp)
     leaders[cells] = strays
     planes[strays] = leaders[cells]
     return planes
+
+
+def _alike(normals: Array, a: Array, b: Array) -> Array:
+    alike = np.empty(len(a), bool)
+    for block in topology.blocks(len(a)):
+        squares = np.square(normals.take(a[block], axis=0) - normals.take(b[block], axis=0))
+        alike[block] = squares[:, 0] + squares[:, 1] + squares[:, 2] <= COPLANAR**2
+    return alike
 
 
 def _allotted(
@@ -109,18 +120,23 @@ def _allotted(
     Returns each triangle's provoking vertex, the original of each copy, and each vertex's plane.
     """
     held = np.full(count, len(planes))
-    for column in (*triangles.T, chosen):  # Unchosen vertices get the normal of some neighbor.
-        held[column] = planes
-    moved = np.flatnonzero(held[chosen] != planes)
+    held[chosen] = planes
+    if (unchosen := held == len(planes)).any():  # These get the normal of some neighbor.
+        corners = np.flatnonzero(unchosen.take(triangles))
+        held[triangles.take(corners)] = planes[corners // 3]
+    moved = np.flatnonzero(held.take(chosen) != planes)
     pairs, copy = np.unique(planes[moved] << 32 | chosen[moved], return_inverse=True)
     provokers = chosen.copy()
     provokers[moved] = count + copy
     return provokers, pairs & 0xFFFFFFFF, np.append(held, pairs >> 32)
 
 
-def _rotated(triangles: Array, chosen: Array, provokers: Array, provoking: Provoking) -> Array:
-    """`triangles`, turned so that `provokers` stand in for the `chosen` corners, at one end."""
-    a, b, c = triangles.T
-    at_a, at_b = a == chosen, b == chosen
-    rest = np.where(at_a, b, np.where(at_b, c, a)), np.where(at_a, c, np.where(at_b, a, b))
-    return np.stack((provokers, *rest) if provoking == "first" else (*rest, provokers), axis=1)
+def _rotate(triangles: Array, chosen: Array, provokers: Array, provoking: Provoking) -> None:
+    """Turn `triangles` in place, so that `provokers` stand in for the `chosen` corners, at an end."""
+    lead, second, third = (0, 1, 2) if provoking == "first" else (2, 0, 1)
+    for block in topology.blocks(len(triangles)):
+        a, b, c = triangles[block].T.copy()
+        at_a, at_b = a == chosen[block], b == chosen[block]
+        triangles[block, lead] = provokers[block]
+        triangles[block, second] = np.where(at_a, b, np.where(at_b, c, a))
+        triangles[block, third] = np.where(at_a, c, np.where(at_b, a, b))

@@ -36,10 +36,20 @@ def inspect_map(image: Texture | Array) -> MapReport:
     if evidence := _tangent_evidence(vectors, two_channel):
         green, why = _green(pixels, two_channel)
         return MapReport("tangent", green, f"{evidence}; {why}", two_channel)
+    if _gamma_encoded(vectors):
+        return MapReport(
+            "none",
+            None,
+            "it looks like a tangent-space map that was saved with sRGB gamma, since flat is "
+            "(188, 188, 255) and not (128, 128, 255); export it again as linear, non-color data",
+        )
 
-    errors = _length_errors(vectors)
-    share = f"{np.mean(errors < 0.1):.0%} of its colors decode to unit vectors"
-    if np.median(errors) > 0.04 or np.mean(errors < 0.15) < 0.85:
+    # One color can be of unit length by chance, and fill most of a picture.
+    common = np.abs(vectors - np.median(vectors, axis=0)).max(axis=1) < 0.05
+    errors = _length_errors(vectors if common.mean() > 0.98 else vectors[~common])
+    unit_share = np.mean(errors < 0.1)
+    share = f"{unit_share:.0%} of its colors decode to unit vectors"
+    if np.median(errors) > 0.04 or unit_share < 0.8:
         return MapReport("none", None, f"it is not gray, and only {share}")
     if _spread(vectors) < 0.01:
         return MapReport("none", None, "its few colors do not center on (0.5, 0.5, 1)")
@@ -104,23 +114,28 @@ def _tangent_evidence(vectors: Array, two_channel: bool) -> str | None:
     """Why these are tangent-space normals; None if they are not."""
     x, y, z = vectors.T
     lean = float(np.hypot(x.mean(), y.mean()))
-    # In a photograph the channels brighten together. Slopes have no reason to.
-    together = min(_correlation(x, y), 1 if z.std() < 0.03 else _correlation(x + y, z) + 0.3)
+    # In a photograph red and green brighten together. Slopes have no reason to.
+    together = _correlation(x, y)
     if two_channel:
         fits = lean < 0.1 and np.mean(np.hypot(x, y) < 1.05) > 0.95 and together < 0.8
         return "red and green center on 0.5 and blue is empty (two channels)" if fits else None
     if np.mean(z > -0.1) < 0.95 or z.mean() < 0.4:
         return None
     errors = _length_errors(vectors)
-    if np.quantile(errors, 0.9) < 0.02 and lean < 0.5:  # Too exact for chance: a tilted surface.
+    exact = np.quantile(errors, 0.9) < 0.02  # Beyond chance, so the surface may well be tilted.
+    close = np.median(errors) < (0.02 if together > 0.8 else 0.06)
+    if (exact and lean < (0.5 if together < 0.8 else 0.2)) or (close and lean < 0.15):
         return "its colors decode to unit vectors round +Z"
-    if lean > 0.2 or (together > 0.8 and np.median(errors) > 0.02):
-        return None
-    if np.median(errors) < 0.06:
-        return "its colors decode to unit vectors round +Z"
-    if lean < 0.1 and z.mean() > 0.6 and together < 0.6:
+    if lean < 0.1 and together < 0.6 and (z.mean() > 0.8 or min(x.std(), y.std()) > 0.1):
         return "its colors decode to vectors round +Z, though not of unit length"
     return None
+
+
+def _gamma_encoded(vectors: Array) -> bool:
+    """Whether undoing sRGB gamma leaves unit vectors centered on +Z."""
+    linear = 2 * np.maximum(0.5 + 0.5 * vectors, 0) ** 2.2 - 1
+    centered = np.abs(linear.mean(axis=0) - (0, 0, 0.9)).max() < 0.15
+    return bool(centered and np.median(_length_errors(linear)) < 0.04)
 
 
 def _correlation(a: Array, b: Array) -> float:
@@ -148,7 +163,7 @@ def _green(pixels: Array, two_channel: bool) -> tuple[Green | None, str]:
         slopes = (slopes[:, 0:rows:2] + slopes[:, 1:rows:2]) / 2
         slopes = (slopes[:, :, 0:columns:2] + slopes[:, :, 1:columns:2]) / 2
     best = max(agreements, key=abs, default=0.0)
-    if abs(best) < 0.15 or any(other * np.sign(best) < -abs(best) / 2 for other in agreements):
+    if abs(best) < 0.1 or any(other * np.sign(best) < -abs(best) / 2 for other in agreements):
         return None, "its slopes do not tell which way green points"
     green: Green = "up" if best > 0 else "down"
     return green, f"its slopes fit a height field with green {green}"

@@ -1,5 +1,6 @@
 """Normals for meshes that come without them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,25 +17,37 @@ _UP = (0.0, 0.0, 1.0)  # For vertices that no triangle gives a direction.
 
 def face_normals(mesh: Mesh) -> Array:
     """One unit normal for each triangle; zero where it has no area."""
-    return face_shapes(mesh)[0]
+    normals = np.empty(mesh.triangles.shape, np.float32)
+    for block, _, across, area in _face_blocks(mesh):
+        normals[block] = (across / area).T
+    return normals
 
 
 def face_shapes(mesh: Mesh) -> tuple[Array, Array]:
     """Each triangle's unit normal and its three angles in radians; zeros where it has no area."""
     normals = np.empty(mesh.triangles.shape, np.float32)
     angles = np.empty_like(normals)
-    axes = np.ascontiguousarray(mesh.positions.T, float)
-    for block in topology.blocks(len(normals)):
-        a, b, c = (axes.take(corner, axis=1) for corner in mesh.triangles[block].T)
-        ab, bc, ca = b - a, c - b, a - c
-        across = np.cross(ab, bc, axis=0)
-        area = np.sqrt(dot(across.T, across.T))
-        cosines = -np.array([dot(ca.T, ab.T), dot(ab.T, bc.T), dot(bc.T, ca.T)])
-        # The cosines add up to half the sum of the squared sides, which sets the scale.
-        solid = area > 1e-12 * cosines.sum(axis=0)
-        normals[block] = (across / np.where(solid, area, np.inf)).T
-        angles[block] = (np.arctan2(area, cosines) * solid).T
+    for block, (ab, bc), across, area in _face_blocks(mesh):
+        ac = ab + bc
+        cosines = np.array([dot(ac.T, ab.T), -dot(ab.T, bc.T), dot(bc.T, ac.T)])
+        normals[block] = (across / area).T
+        angles[block] = (np.arctan2(area, cosines) * np.isfinite(area)).T
     return normals, angles
+
+
+def _face_blocks(mesh: Mesh) -> Iterator[tuple[slice, tuple[Array, Array], Array, Array]]:
+    """Runs of triangles, with two sides, their cross product, and its length; a row for each axis.
+
+    The length is infinite where there is no area, so that dividing by it gives zero.
+    """
+    for block in topology.blocks(len(mesh.triangles)):
+        corners = mesh.positions.take(mesh.triangles[block].T, axis=0)
+        a, b, c = np.ascontiguousarray(corners.transpose(0, 2, 1), float)
+        ab, bc = b - a, c - b
+        across = np.array([ab[i] * bc[j] - ab[j] * bc[i] for i, j in ((1, 2), (2, 0), (0, 1))])
+        area = np.sqrt(dot(across.T, across.T))
+        area[area <= 1e-12 * (dot(ab.T, ab.T) + dot(bc.T, bc.T))] = np.inf
+        yield block, (ab, bc), across, area
 
 
 def faceted(mesh: Mesh) -> Mesh:

@@ -6,12 +6,12 @@ the patches are matched to vertices. Small cases that this leaves in doubt are s
 """
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from shadelab.geometry import topology
+from shadelab.geometry.matching import match
 from shadelab.scene.arrays import Array
 
+_SLACK = 0.005  # A share of the vertices that is not worth further matchings.
 _EXACT_TRIANGLES = 200  # The most that are handed to the integer program.
 _EXACT_NODES = 20  # A limit on its search that, unlike one on time, gives repeatable results.
 
@@ -21,55 +21,75 @@ def choose_vertices(triangles: Array, planes: Array, count: int) -> Array:
 
     No more copies are needed than a maximum matching of triangles to vertices leaves over.
     """
-    chosen = _interior(triangles, planes, count)
-    rest = np.flatnonzero(chosen < 0)
-    if len(rest):
-        chosen[rest] = _contested(triangles.take(rest, axis=0), planes[rest], count)
+    sizes = np.bincount(planes).take(planes)
+    chosen = _interior(triangles, planes, sizes, count)
+    rest = chosen < 0
+    if rest.all():
+        return _contested(triangles, planes, sizes, count)
+    planes = planes[rest]
+    sizes = np.bincount(planes).take(planes)
+    chosen[rest] = _contested(triangles.compress(rest, axis=0), planes, sizes, count)
     return chosen
 
 
-def _interior(triangles: Array, planes: Array, count: int) -> Array:
-    """For each triangle, a vertex that no other plane touches and so costs nothing, or -1."""
+def _interior(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
+    """For each triangle, a vertex that no other plane touches and so costs nothing, or -1.
+
+    `sizes` counts the triangles in each one's plane. Ones and twos are left to the matching.
+    """
+    chosen = np.full(len(triangles), -1, triangles.dtype)
+    wide = np.flatnonzero(sizes > 2)
+    corners, planes = triangles.take(wide, axis=0).T, planes[wide]
     some_plane = np.zeros(count, planes.dtype)
-    for column in triangles.T:
+    for column in corners:
         some_plane[column] = planes
     shared = np.zeros(count, bool)
-    for column in triangles.T:
+    shared[triangles.compress(sizes <= 2, axis=0).ravel()] = True
+    for column in corners:
         shared[column[some_plane.take(column) != planes]] = True
-    chosen = np.full(len(triangles), -1, triangles.dtype)
-    for column in triangles.T:
-        np.copyto(chosen, column, where=~shared.take(column))
+    for column in corners:
+        private = ~shared.take(column)
+        chosen[wide[private]] = column[private]
     return chosen
 
 
-def _contested(triangles: Array, planes: Array, count: int) -> Array:
+def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
     """The choice among vertices that several planes want."""
+    patches = _patches(triangles, planes, sizes)
+    chosen, left_over = _matched_patches(triangles, patches, count)
+    wanted, taken = np.zeros((2, count), bool)
+    wanted[triangles.ravel()] = taken[chosen] = True
+    vertices, idle = np.count_nonzero(wanted), np.count_nonzero(wanted & ~taken)
     alone = np.arange(len(triangles))
-    patches = _patches(triangles, planes)
-    chosen, left_over = _matched(triangles, patches, count)
-    idle = np.zeros(count, bool)
-    idle[triangles.ravel()] = True
-    idle[chosen] = False
-    if not left_over.any() or not idle.any() or np.array_equal(patches, alone):
+    copies = np.count_nonzero(left_over & (patches == alone))
+    # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
+    within_bound = copies <= max(len(triangles) - vertices, 0)
+    if np.array_equal(patches, alone) or (within_bound and min(copies, idle) <= _SLACK * vertices):
         return chosen
 
-    # The triangles of a patch may reach idle vertices one by one, though not together.
     pieces = topology.components(count, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
-    for finer in (np.where(left_over, alone, patches), alone):
-        other, _ = _matched(triangles, finer, count)
-        better = _copies(other, planes, pieces) < _copies(chosen, planes, pieces)
-        chosen = np.where(better[pieces[chosen]], other, chosen)
+    # The triangles of a patch may reach idle vertices one by one, though not together.
+    split, _ = _matched_patches(triangles, np.where(left_over, alone, patches), count)
+    chosen = _better(chosen, split, planes, pieces)
+    chosen = _better(chosen, _matched_patches(triangles, alone, count)[0], planes, pieces)
+    return _better(chosen, _small_pieces_solved(triangles, planes, chosen, pieces), planes, pieces)
 
-    doubtful = _copies(chosen, planes, pieces) > 0
-    sizes = np.bincount(pieces[chosen], minlength=count)
-    doubtful &= sizes <= _EXACT_TRIANGLES
+
+def _small_pieces_solved(triangles: Array, planes: Array, chosen: Array, pieces: Array) -> Array:
+    """`chosen`, with the integer program's choice in the first few small pieces that need copies."""
+    sizes = np.bincount(pieces[chosen], minlength=len(pieces))
+    doubtful = (_copies(chosen, planes, pieces) > 0) & (sizes <= _EXACT_TRIANGLES)
     doubtful &= np.cumsum(sizes * doubtful) <= _EXACT_TRIANGLES
+    exact = chosen.copy()
     if (small := doubtful[pieces[chosen]]).any():
-        other = chosen.copy()
-        other[small] = _solved(triangles[small], planes[small])
-        better = _copies(other, planes, pieces) < _copies(chosen, planes, pieces)
-        chosen = np.where(better[pieces[chosen]], other, chosen)
-    return chosen
+        exact[small] = _solved(triangles[small], planes[small])
+    return exact
+
+
+def _better(chosen: Array, other: Array, planes: Array, pieces: Array) -> Array:
+    """In each connected piece, the choice that needs fewer copies."""
+    gains = _copies(other, planes, pieces) < _copies(chosen, planes, pieces)
+    return np.where(gains[pieces[chosen]], other, chosen)
 
 
 def _copies(chosen: Array, planes: Array, pieces: Array) -> Array:
@@ -80,12 +100,11 @@ def _copies(chosen: Array, planes: Array, pieces: Array) -> Array:
     return np.bincount(pieces[vertices[1:][further]], minlength=len(pieces))
 
 
-def _patches(triangles: Array, planes: Array) -> Array:
+def _patches(triangles: Array, planes: Array, sizes: Array) -> Array:
     """Group coplanar triangles round common vertices. A patch is named by one of its triangles."""
     patches = np.arange(len(planes))
-    sizes = np.bincount(planes)[planes]
     pairs = np.flatnonzero(sizes == 2)  # Quads, by far the most common case, need no search.
-    leaders = np.empty(planes.max() + 1, np.intp)
+    leaders = np.empty(planes.max(initial=0) + 1, np.intp)
     leaders[planes[pairs]] = pairs
     patches[pairs] = leaders[planes[pairs]]
     mates = triangles.take(patches[pairs], axis=0).T
@@ -122,24 +141,24 @@ def _cover(fans: Array) -> Array:
     return picked
 
 
-def _matched(triangles: Array, patches: Array, count: int) -> tuple[Array, Array]:
+def _matched_patches(triangles: Array, patches: Array, count: int) -> tuple[Array, Array]:
     """Each triangle's vertex under a maximum matching of patches, and whether it was left over."""
     leads = patches == np.arange(len(patches))
-    rows = (np.cumsum(leads) - 1)[patches]
-    options = triangles.compress(leads, axis=0)
+    leaders, followers = np.flatnonzero(leads), np.flatnonzero(~leads)
+    rows = np.empty(len(patches), np.intp)
+    rows[leaders] = np.arange(len(leaders))
+    rows = rows.take(patches)
+    options = triangles.take(leaders, axis=0)
     common = np.ones(options.shape, bool)
-    followers = np.flatnonzero(~leads)
+    led = rows.take(followers)
     a, b, c = triangles.take(followers, axis=0).T
-    for place, option in enumerate(options.take(rows[followers], axis=0).T):
-        common[rows[followers[(option != a) & (option != b) & (option != c)]], place] = False
-
-    vertices = options[common]
-    starts = np.append(0, np.cumsum(common.ravel(), dtype=np.int32)[2::3])
-    graph = sparse.csr_array(
-        (np.ones(len(vertices), bool), vertices, starts), shape=(len(options), count)
-    )
-    match = maximum_bipartite_matching(graph, perm_type="column")
-    return np.where(match < 0, vertices[starts[:-1]], match)[rows], (match < 0)[rows]
+    for place, option in enumerate(options.take(led, axis=0).T):
+        common[led[(option != a) & (option != b) & (option != c)], place] = False
+    chosen = match(options, common, count)
+    left_over = chosen < 0
+    a, b, c = options.T
+    np.copyto(chosen, np.where(common[:, 0], a, np.where(common[:, 1], b, c)), where=left_over)
+    return chosen.take(rows), left_over.take(rows)
 
 
 def _solved(triangles: Array, planes: Array) -> Array:

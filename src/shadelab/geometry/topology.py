@@ -110,32 +110,54 @@ def neighbors(triangles: Array) -> tuple[Array, Array, Array]:
 
     Where more than two do, they are paired in a chain.
     """
-    keys = edge_keys(triangles, triangles[:, [1, 2, 0]]).ravel()
-    edges = np.argsort(keys)
-    keys = keys[edges]
-    same = np.flatnonzero(keys[1:] == keys[:-1])
-    thrice = np.flatnonzero(keys[2:] == keys[:-2])
-    return edges[same], edges[1:][same], edges[np.unique(thrice[:, None] + np.arange(3))]
+    shift = int(triangles.max(initial=0)).bit_length()
+    keys = np.empty(triangles.shape, np.uint64)
+    for block in blocks(len(keys)):
+        starts = triangles[block]
+        ends = starts.take([1, 2, 0], axis=1)
+        keys[block] = np.minimum(starts, ends).astype(np.int64) << shift | np.maximum(starts, ends)
+    edges, keys = _sort(keys.ravel(), 2 * shift)
+    same = keys[1:] == keys[:-1]
+    thrice = np.flatnonzero(same[1:] & same[:-1])
+    pairs = np.flatnonzero(same)
+    crowded = edges[np.unique(thrice[:, None] + np.arange(3))]
+    return edges.take(pairs), edges[1:].take(pairs), crowded
+
+
+def _sort(keys: Array, bits: int) -> tuple[Array, Array]:
+    """The order that sorts uint64 `keys` of so many `bits`, and the sorted keys, overwriting them."""
+    spare = len(keys).bit_length()
+    if bits + spare > 64:
+        order = np.argsort(keys)
+        return order, keys[order]
+    # With each key's index in its low bits, a plain sort does the job in a fifth of the time.
+    keys <<= spare
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    order = keys.astype(np.int32)
+    order &= (1 << spare) - 1
+    keys >>= spare
+    return order, keys
 
 
 def components(count: int, a: Array, b: Array) -> Array:
     """For each of `count` nodes, the lowest node that the links a[i]--b[i] connect it to."""
     roots = np.arange(count)
+    rounds = []
     while len(a):
         # Every root hooks onto its lowest neighbor, so the trees halve within two rounds.
-        hooked = np.maximum(a, b)
-        np.minimum.at(roots, hooked, np.minimum(a, b))
-        roots = _compressed(roots)
-        a, b = roots[a], roots[b]
+        rounds.append(hooked := np.maximum(a, b, dtype=roots.dtype))
+        np.minimum.at(roots, hooked, np.minimum(a, b, dtype=roots.dtype))
+        while len(hooked):
+            parents = roots.take(hooked)
+            roots[hooked] = grandparents = roots.take(parents)
+            hooked = hooked[parents != grandparents]
+        a, b = roots.take(a), roots.take(b)
         apart = a != b
         a, b = a[apart], b[apart]
+    for hooked in reversed(rounds[:-1]):  # Their roots were hooked in later rounds.
+        roots[hooked] = roots.take(roots.take(hooked))
     return roots
-
-
-def _compressed(parents: Array) -> Array:
-    while not np.array_equal(grandparents := parents[parents], parents):
-        parents = grandparents
-    return parents
 
 
 def fans(vertices: Array, a: Array, b: Array) -> Array:

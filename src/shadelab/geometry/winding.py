@@ -1,4 +1,4 @@
-"""Which triangles face the wrong way, judged by their neighbors and the volume that they enclose."""
+"""Which triangles face the wrong way, judged by their neighbors and the volume they enclose."""
 
 from dataclasses import dataclass
 
