@@ -18,6 +18,7 @@ MACRO_DEPTH = 64
 INCLUDE_DEPTH = 32
 SYNTAX_DEPTH = 100
 FLOW_NODES = 200_000  # Operations, once every call is inlined.
+UNIFORM_ELEMENTS = 65_536  # Of one array.
 
 
 def require(amount: int, limit: int, what: str, where: object) -> None:
