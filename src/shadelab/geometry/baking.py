@@ -55,10 +55,8 @@ def _padded(image: Array, covered: Array) -> Array:
         return image
     from scipy.ndimage import distance_transform_edt
 
-    nearest = np.empty((2, *covered.shape), np.int32)
-    distance_transform_edt(~covered, return_distances=False, return_indices=True, indices=nearest)
-    image[~covered] = image[nearest[0][~covered], nearest[1][~covered]]
-    return image
+    rows, columns = distance_transform_edt(~covered, return_distances=False, return_indices=True)
+    return image.reshape(-1, 3).take(rows * image.shape[1] + columns, axis=0)
 
 
 def _frames(mesh: Mesh, texture: Texture) -> Iterator[tuple[Array, tuple[Array, Array, Array]]]:

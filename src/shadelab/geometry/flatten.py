@@ -132,7 +132,7 @@ def _allotted(
 
 
 def _rotate(triangles: Array, chosen: Array, provokers: Array, provoking: Provoking) -> None:
-    """Turn `triangles` in place, so that `provokers` stand in for the `chosen` corners, at an end."""
+    """Turn `triangles` in place, to put `provokers`, for the `chosen` corners, at one end."""
     lead, second, third = (0, 1, 2) if provoking == "first" else (2, 0, 1)
     for block in topology.blocks(len(triangles)):
         a, b, c = triangles[block].T.copy()

@@ -1,7 +1,7 @@
 """Faults in a mesh's normals and winding, which spoil the lighting under any shader."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -39,8 +39,8 @@ class _Surface:
     winding: Winding
 
     def severity(self, affected: Array) -> Severity:
-        """How much it matters that these triangles are lit wrongly."""
-        share = self.shares[affected].sum()
+        """How much it matters that these triangles, or these corners of them, are lit wrongly."""
+        share = self.shares[affected.reshape(len(self.shares), -1).any(axis=1)].sum()
         return "error" if share > 0.02 else "warning" if share > 0.001 else "note"
 
 
@@ -52,32 +52,23 @@ def find_faults(mesh: Mesh, provoking: str | None = None) -> list[MeshFault]:
     """
     faces = face_normals(mesh)
     places = topology.welded(mesh)[mesh.triangles]
-    solid = (dot(faces, faces) > 0) & (places != places[:, [1, 2, 0]]).all(axis=1)
+    solid = (dot(faces, faces) > 0) & np.all(places != places[:, [1, 2, 0]], axis=1)
     if not solid.any():
         return []
-    mesh, faces, places = (
-        replace(mesh, triangles=mesh.triangles[solid]),
-        faces[solid],
-        places[solid],
-    )
-    a, b, c = mesh.positions[mesh.triangles.T].astype(float)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    positions = np.zeros_like(mesh.positions)
-    positions[places] = mesh.positions[mesh.triangles]
-
+    triangles, faces, places = mesh.triangles[solid], faces[solid], places[solid]
+    points = mesh.positions[triangles].astype(float)
+    areas = np.linalg.norm(np.cross(*np.diff(points, axis=1).swapaxes(0, 1)), axis=1)
+    shares = areas / areas.sum()
     if mesh.normals is None:
-        winding = judge_winding(positions, places, np.ones(len(faces)))
-        return list(_winding_faults(_Surface(mesh.triangles, faces, areas / areas.sum(), winding)))
-    normals = np.where(np.isfinite(mesh.normals).all(axis=1)[:, None], mesh.normals, 0).astype(
-        float
-    )
-    cosines = dot(unit(normals)[mesh.triangles], faces[:, None])
-    winding = judge_winding(positions, places, cosines.sum(axis=1))
-    surface = _Surface(mesh.triangles, faces, areas / areas.sum(), winding)
-    return [
-        *_normal_faults(surface, normals, cosines, provoking),
-        *_winding_faults(surface, cosines),
-    ]
+        winding = judge_winding(points, places, np.ones(len(faces)))
+        return list(_winding_faults(_Surface(triangles, faces, shares, winding)))
+
+    normals = mesh.normals.astype(float)
+    normals[~np.isfinite(normals).all(axis=1)] = 0
+    cosines = dot(unit(normals)[triangles], faces[:, None])
+    surface = _Surface(triangles, faces, shares, judge_winding(points, places, cosines.sum(axis=1)))
+    faults = list(_normal_faults(surface, normals, cosines, provoking))
+    return [*faults, *_winding_faults(surface, cosines)]
 
 
 def _winding_faults(surface: _Surface, cosines: Array | None = None) -> Iterator[MeshFault]:
@@ -87,7 +78,7 @@ def _winding_faults(surface: _Surface, cosines: Array | None = None) -> Iterator
             "mesh-winding",
             "warning" if surface.severity(stray) == "note" else surface.severity(stray),
             f"the winding is inconsistent: {_of(stray, 'triangles')} run against their neighbors",
-            "swap two corners of those triangles (in Blender: Mesh > Normals > Recalculate Outside)",
+            "swap two corners of each (in Blender: Mesh > Normals > Recalculate Outside)",
         )
     if inward.any():
         against_normals = cosines is not None and cosines[inward].mean() < 0
@@ -151,7 +142,7 @@ def _length_faults(surface: _Surface, normals: Array, corners: Array) -> Iterato
     if zero[used].any():
         yield MeshFault(
             "mesh-normals",
-            surface.severity(zero[corners].any(axis=1)),
+            surface.severity(zero[corners]),
             f"{_of(zero[used], 'normals')} are zero or not a number, and cannot be normalized",
             _RECOMPUTE,
         )
@@ -178,7 +169,7 @@ def _flipped(surface: _Surface, cosines: Array, count: int) -> Iterator[MeshFaul
     if flipped.any():
         yield MeshFault(
             "mesh-normals",
-            surface.severity(flipped[surface.triangles].any(axis=1)),
+            surface.severity(flipped[surface.triangles]),
             f"{_of(flipped[uses > 0], 'normals')} are flipped: they point behind their triangles, "
             "which are then lit from the wrong side",
             f"negate them, or {_RECOMPUTE}",

@@ -64,7 +64,9 @@ def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Arr
     copies = np.count_nonzero(left_over & (patches == alone))
     # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
     within_bound = copies <= max(len(triangles) - vertices, 0)
-    if np.array_equal(patches, alone) or (within_bound and min(copies, idle) <= _SLACK * vertices):
+    if np.array_equal(patches, alone) or (
+        within_bound and int(np.minimum(copies, idle)) <= _SLACK * vertices
+    ):
         return chosen
 
     pieces = topology.components(count, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
@@ -76,7 +78,7 @@ def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Arr
 
 
 def _small_pieces_solved(triangles: Array, planes: Array, chosen: Array, pieces: Array) -> Array:
-    """`chosen`, with the integer program's choice in the first few small pieces that need copies."""
+    """`chosen`, with the integer program's choice in a few small pieces that need copies."""
     sizes = np.bincount(pieces[chosen], minlength=len(pieces))
     doubtful = (_copies(chosen, planes, pieces) > 0) & (sizes <= _EXACT_TRIANGLES)
     doubtful &= np.cumsum(sizes * doubtful) <= _EXACT_TRIANGLES

@@ -61,7 +61,7 @@ def _corner_shares(mesh: Mesh, normals: Array, uvs: Array) -> tuple[Array, Array
         points, texels, up = (table.take(triangles, 0) for table in (mesh.positions, uvs, normals))
         edges = (np.roll(points, -1, axis=1) - points).astype(float)
         solid[block] = (dot(edges, edges) > 0).all(axis=1)
-        (u1, v1), (u2, v2) = (texels[:, 1:] - texels[:, :1]).transpose(1, 2, 0)
+        (u1, v1), (u2, v2) = (texels[:, 1:] - texels[:, :1]).astype(float).transpose(1, 2, 0)
         signs[block] = np.sign(u1 * v2 - v1 * u2) * solid[block]
         along_u = (v2[:, None] * edges[:, 0] + v1[:, None] * edges[:, 2]) * signs[block, None]
         cosines = dot(_across(up, edges), _across(up, -np.roll(edges, 1, axis=1)))

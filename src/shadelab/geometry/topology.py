@@ -4,6 +4,7 @@ Corner `3 * t + i` is corner i of triangle t. It also names the edge that leaves
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def reindexed(mesh: Mesh, sources: Array, triangles: Array, **new: Array | None)
     """A mesh whose vertex i copies vertex `sources[i]`, except for the `new` attributes."""
     old = attributes(mesh)
     copied = {name: old[name].take(sources, axis=0) for name in old.keys() - new.keys()}
-    return replace(mesh, triangles=triangles.reshape(-1, 3), **copied, **new)
+    changes: dict[str, Any] = copied | new
+    return replace(mesh, triangles=triangles.reshape(-1, 3), **changes)
 
 
 def split_vertices(mesh: Mesh, labels: Array) -> tuple[Array, Array, Array]:
@@ -125,7 +127,7 @@ def neighbors(triangles: Array) -> tuple[Array, Array, Array]:
 
 
 def _sort(keys: Array, bits: int) -> tuple[Array, Array]:
-    """The order that sorts uint64 `keys` of so many `bits`, and the sorted keys, overwriting them."""
+    """The order that sorts uint64 `keys` of so many `bits`, and the result. Overwrites `keys`."""
     spare = len(keys).bit_length()
     if bits + spare > 64:
         order = np.argsort(keys)

@@ -19,8 +19,8 @@ class Winding:
     inward: Array  # For each triangle, whether it is part of a closed surface that is inside out.
 
 
-def judge_winding(positions: Array, triangles: Array, leaning: Array) -> Winding:
-    """Judge welded triangles that all have area.
+def judge_winding(points: Array, triangles: Array, leaning: Array) -> Winding:
+    """Judge welded triangles that all have area, whose corners are at `points`.
 
     `leaning` weighs each triangle's claim that it faces the right way, which settles the front of
     an open surface.
@@ -42,7 +42,6 @@ def judge_winding(positions: Array, triangles: Array, leaning: Array) -> Winding
     closed = 2 * np.bincount(shells[a // 3], minlength=count) == 3 * sizes
     mixed = np.abs(np.bincount(shells, signs, count)) < sizes
 
-    points = positions[triangles].astype(float)
     p, q, r = (points - points[shells, :1]).transpose(1, 0, 2)
     cones = dot(p, np.cross(q, r)) * signs
     volumes = np.bincount(shells, cones, count)
