@@ -56,7 +56,7 @@ def _padded(image: Array, covered: Array) -> Array:
     from scipy.ndimage import distance_transform_edt
 
     rows, columns = distance_transform_edt(~covered, return_distances=False, return_indices=True)
-    return image.reshape(-1, 3).take(rows * image.shape[1] + columns, axis=0)
+    return np.asarray(image.reshape(-1, 3).take(rows * image.shape[1] + columns, axis=0))
 
 
 def _frames(mesh: Mesh, texture: Texture) -> Iterator[tuple[Array, tuple[Array, Array, Array]]]:

@@ -51,7 +51,7 @@ def inspect_map(image: Texture | Array) -> MapReport:
     share = f"{unit_share:.0%} of its colors decode to unit vectors"
     if np.median(errors) > 0.04 or unit_share < 0.8:
         return MapReport("none", None, f"it is not gray, and only {share}")
-    if _spread(vectors) < 0.01:
+    if _spread(vectors[_length_errors(vectors) < 0.1]) < 0.01:
         return MapReport("none", None, "its few colors do not center on (0.5, 0.5, 1)")
     return MapReport("object", None, f"{share}, which point all round rather than along +Z")
 
@@ -126,7 +126,8 @@ def _tangent_evidence(vectors: Array, two_channel: bool) -> str | None:
     close = np.median(errors) < (0.02 if together > 0.8 else 0.06)
     if (exact and lean < (0.5 if together < 0.8 else 0.2)) or (close and lean < 0.15):
         return "its colors decode to unit vectors round +Z"
-    if lean < 0.1 and together < 0.6 and (z.mean() > 0.8 or min(x.std(), y.std()) > 0.1):
+    variety = min(x.std(), y.std())
+    if lean < max(0.1, 0.8 * variety) and together < 0.6 and (z.mean() > 0.8 or variety > 0.1):
         return "its colors decode to vectors round +Z, though not of unit length"
     return None
 

@@ -59,14 +59,12 @@ def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Arr
     chosen, left_over = _matched_patches(triangles, patches, count)
     wanted, taken = np.zeros((2, count), bool)
     wanted[triangles.ravel()] = taken[chosen] = True
-    vertices, idle = np.count_nonzero(wanted), np.count_nonzero(wanted & ~taken)
+    vertices, idle = int(np.count_nonzero(wanted)), int(np.count_nonzero(wanted & ~taken))
     alone = np.arange(len(triangles))
-    copies = np.count_nonzero(left_over & (patches == alone))
+    copies = int(np.count_nonzero(left_over & (patches == alone)))
     # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
     within_bound = copies <= max(len(triangles) - vertices, 0)
-    if np.array_equal(patches, alone) or (
-        within_bound and int(np.minimum(copies, idle)) <= _SLACK * vertices
-    ):
+    if np.array_equal(patches, alone) or (within_bound and min(copies, idle) <= _SLACK * vertices):
         return chosen
 
     pieces = topology.components(count, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
