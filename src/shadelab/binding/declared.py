@@ -7,7 +7,7 @@ declaration on one line.
 import re
 from collections.abc import Iterable, Iterator
 
-from shadelab.binding.meanings import Binding, parse_meaning
+from shadelab.binding.meanings import Binding, is_of_one_light, parse_meaning
 from shadelab.errors import InputError
 from shadelab.language.types import builtin_type
 
@@ -40,7 +40,7 @@ def _elements(
     type_ = builtin_type(type_name)
     if type_ is None:
         raise InputError(f"`{name}` has the unknown type `{type_name}`")
-    of_a_light = "light" in meaning.split("_") and meaning != "light_count"
+    of_a_light = is_of_one_light(meaning)
     for index in range(count or 1):
         element = f"{name}[{index}]" if count else name
         yield Binding(

@@ -6,13 +6,13 @@ from typing import Literal
 
 from shadelab.errors import InputError, Location, suggestion
 from shadelab.language.types import Type
-from shadelab.scene.arrays import Array
+from shadelab.scene.arrays import Array, Vec3
 from shadelab.scene.frame import CHAIN, Space
-from shadelab.scene.material import MAPS
+from shadelab.scene.material import MAPS, Texture
 
 ATTRIBUTES = ("position", "normal", "tangent", "bitangent", "uv", "color")
 MATRICES = (*(f"{a}_from_{b}" for a, b in permutations(CHAIN, 2)), "identity")
-SAMPLERS = MAPS
+SAMPLERS = (*MAPS, "metallic_map", "roughness_map")
 
 #: These are given in a space, as in `light_position@view`.
 SPATIAL = (
@@ -21,6 +21,10 @@ SPATIAL = (
     "light_position",
     "light_direction",  # Along the rays.
     "to_light",
+    "light_target",  # A point that the light aims at.
+    "half_vector",  # Between `to_light` and `to_eye`.
+    "to_eye",  # Against the way that the camera looks.
+    "eye_direction",
 )
 
 PLAIN = (
@@ -31,6 +35,16 @@ PLAIN = (
     "light_attenuation",  # Constant, linear, quadratic.
     "light_cone",  # The cosines of the inner and outer half-angles.
     "light_count",
+    "light_enabled",
+    "light_range",
+    "attenuation_constant",
+    "attenuation_linear",
+    "attenuation_quadratic",
+    *(
+        f"cone_{edge}_{unit}"
+        for edge in ("inner", "outer")
+        for unit in ("cos", "degrees", "radians")
+    ),
     "material_ambient",
     "material_diffuse",
     "material_specular",
@@ -44,11 +58,24 @@ PLAIN = (
     "occlusion_strength",
     "orthographic",  # Whether the camera is.
     "srgb",  # Whether the scene's gamma is.
+    "scene_color",  # What the material emits, and reflects of all ambient light.
+    "gamma",  # 2.2, or 1 where the scene's gamma is "none".
+    "near",
+    "far",
+    "beyond",  # A distance that nothing in the scene reaches, as for where fog starts.
     "time",
     "resolution",
 )
 
 MEANINGS = (*ATTRIBUTES, *MATRICES, *SAMPLERS, *SPATIAL, *PLAIN)
+
+
+def is_of_one_light(meaning: str) -> bool:
+    """Whether a binding with this meaning says which light it describes."""
+    words = meaning.split("_")
+    return meaning != "light_count" and not {"light", "attenuation", "cone", "half"}.isdisjoint(
+        words
+    )
 
 
 def parse_meaning(text: str, where: object) -> tuple[str, Space | None]:
@@ -66,6 +93,15 @@ def parse_meaning(text: str, where: object) -> tuple[str, Space | None]:
     raise InputError(f"{where}: `{meaning}` cannot be in `{space}`; {suggestion(space, CHAIN[:3])}")
 
 
+@dataclass(frozen=True)
+class Slot:
+    """One of the lights that a shader has room for."""
+
+    kinds: tuple[str, ...]  # The types of light that it can show.
+    homogeneous: bool = False  # A directional light's position is the way toward it, with w = 0.
+    falloff: Vec3 = (1.0, 0.0, 0.0)  # The attenuation that the shader fixes in its code.
+
+
 @dataclass(frozen=True, eq=False)
 class Binding:
     """What one attribute, sampler, or scalar, vector or matrix of a uniform is given."""
@@ -76,9 +112,17 @@ class Binding:
     type: Type
     meaning: str | None  # None where `value` is all there is to say.
     space: Space | None = None
-    light: int | None = None  # Which of the shader's lights it describes.
-    value: Array | None = None  # Given in place of anything from the scene.
+    light: int | None = None  # Which of the shader's lights it describes; None sums the ambient.
+    value: Array | None = None  # In place of anything from the scene; a sampler's stand-in texel.
     reason: str = ""
     guessed: bool = False
     stated: bool = False  # The meaning comes from the user, a pragma or a `gl_` name.
     location: Location | None = None
+    factors: tuple[str, ...] = ()  # Other meanings that multiply it, since no other input has them.
+    scale: float = 1.0
+    packed: tuple[tuple[int, str], ...] = ()  # Components that have meanings of their own.
+    transposed: bool = False  # For row vectors.
+    slots: tuple[Slot, ...] = ()  # All of the shader's. With none, lights are taken as they come.
+    counted: tuple[int, ...] = ()  # The slots that a `light_count` is about.
+    codes: tuple[int, ...] = ()  # The shader's `light_type` for directional, point and spot.
+    texture: Texture | None = None  # In place of the material's.

@@ -1,12 +1,15 @@
 """The value of each binding in a frame."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shadelab.binding.meanings import MATRICES, Binding
+from shadelab.binding.rig import DARK, fill_slots
 from shadelab.language.types import Type
 from shadelab.scene.arrays import Array, unit
 from shadelab.scene.frame import Frame
@@ -15,12 +18,14 @@ from shadelab.scene.material import MAPS, Material, Texture
 from shadelab.scene.mesh import Mesh
 from shadelab.scene.transforms import move_directions, move_points, normal_matrix
 
+Rig: TypeAlias = tuple[tuple[Light, bool], ...]  # Each slot's light, and whether it is lit.
+
 _DTYPES = {"float": np.float32, "double": np.float64, "int": np.int32, "uint": np.uint32}
-_BLACK = Light(color=(0, 0, 0), intensity=0)
+_TYPES = ("directional", "point", "spot")
+_CHANNELS = {"roughness_map": 1, "metallic_map": 2}  # Of the metallic-roughness map.
 
 _OF_FRAME: dict[str, Callable[[Frame], ArrayLike]] = {
     "identity": lambda frame: np.eye(4),
-    "light_count": lambda frame: len(frame.lights),
     "material_ambient": lambda frame: frame.material.ambient,
     "material_diffuse": lambda frame: (*frame.material.diffuse, frame.material.opacity),
     "material_specular": lambda frame: frame.material.specular,
@@ -34,35 +39,77 @@ _OF_FRAME: dict[str, Callable[[Frame], ArrayLike]] = {
     "occlusion_strength": lambda frame: frame.material.occlusion_strength,
     "orthographic": lambda frame: not frame.clip_from_view[3, :3].any(),
     "srgb": lambda frame: frame.srgb,
+    "scene_color": lambda frame: _scene_color(frame),
+    "gamma": lambda frame: 2.2 if frame.srgb else 1.0,
+    "near": lambda frame: _depth(frame, -1),
+    "far": lambda frame: _depth(frame, 1),
+    "beyond": lambda frame: 100 * _depth(frame, 1),
     "time": lambda frame: frame.time,
     "resolution": lambda frame: frame.size,
 }
 
 _OF_LIGHT: dict[str, Callable[[Light], ArrayLike]] = {
-    "light_type": lambda light: ("directional", "point", "spot").index(light.type),
     "light_color": lambda light: light.color,
     "light_intensity": lambda light: light.intensity,
     "light_ambient": lambda light: light.ambient,
     "light_attenuation": lambda light: light.attenuation,
     "light_cone": lambda light: np.cos(np.radians(light.cone)),
+    "attenuation_constant": lambda light: light.attenuation[0],
+    "attenuation_linear": lambda light: light.attenuation[1],
+    "attenuation_quadratic": lambda light: light.attenuation[2],
+    "cone_inner_degrees": lambda light: light.cone[0],
+    "cone_outer_degrees": lambda light: light.cone[1],
+    "cone_inner_radians": lambda light: np.radians(light.cone[0]),
+    "cone_outer_radians": lambda light: np.radians(light.cone[1]),
+    "cone_inner_cos": lambda light: np.cos(np.radians(light.cone[0])),
+    "cone_outer_cos": lambda light: np.cos(np.radians(light.cone[1])),
 }
 
 
 def uniform_values(
     bindings: Iterable[Binding], frame: Frame, every_light: bool = False
 ) -> dict[str, Array]:
-    """Each uniform's value, by `glsl_name`. A matrix is indexed [row, column]."""
-    return {
-        binding.glsl_name: _fit(_value(binding, frame), binding.type)
-        for binding in bindings
-        if binding.storage == "uniform"
-    }
+    """Each uniform's value, by `glsl_name`. A matrix is indexed [row, column].
+
+    With `every_light`, each light that the shader has room for is the frame's first.
+    """
+    uniforms = [binding for binding in bindings if binding.storage == "uniform"]
+    if slots := next((binding.slots for binding in uniforms if binding.slots), ()):
+        rig = fill_slots(slots, frame.lights, frame.center, frame.radius, every_light)
+    else:
+        rig = tuple((light, True) for light in frame.lights[: 1 if every_light else None])
+    return {b.glsl_name: _uniform(b, frame, rig) for b in uniforms}
 
 
-def _value(binding: Binding, frame: Frame) -> ArrayLike:
-    meaning, space = binding.meaning, binding.space or "world"
-    if binding.value is not None or meaning is None:
-        return 0 if binding.value is None else binding.value
+def _uniform(binding: Binding, frame: Frame, rig: Rig) -> Array:
+    if binding.value is not None:
+        return _fit(binding.value, binding.type)
+    if binding.meaning == "light_ambient" and binding.light is None:
+        every = tuple((light, True) for light in frame.lights or (DARK,))
+        parts = [_product(replace(binding, light=i), frame, every) for i in range(len(every))]
+        value: ArrayLike = np.sum(parts, axis=0)
+    else:
+        value = _product(binding, frame, rig)
+    fitted = _fit(np.transpose(value) if binding.transposed else value, binding.type)
+    for component, meaning in binding.packed:
+        fitted[component] = np.ravel(_value(meaning, binding, frame, rig))[0]
+    return fitted
+
+
+def _product(binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
+    value = _value(binding.meaning, binding, frame, rig) if binding.meaning else 1.0
+    if binding.meaning == "light_ambient" and binding.type.is_vector:
+        value = np.broadcast_to(value, 3)  # A fourth component is then 1, as any color's is.
+    if not binding.factors and binding.scale == 1:
+        return value
+    product = np.array(np.broadcast_to(value, max(np.size(value), 3)), float)
+    for factor in binding.factors:
+        product[:3] *= np.ravel(_value(factor, binding, frame, rig))[:3]
+    return product * binding.scale
+
+
+def _value(meaning: str, binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
+    space = binding.space or "world"
     if meaning in _OF_FRAME:
         return _OF_FRAME[meaning](frame)
     if meaning in MATRICES:
@@ -73,21 +120,60 @@ def _value(binding: Binding, frame: Frame) -> ArrayLike:
         return matrix
     if meaning == "eye_position":
         return frame.matrix(space, "view")[:, 3]
+    if meaning in ("to_eye", "eye_direction"):
+        back = unit(move_directions(frame.matrix(space, "world"), _to_eye(frame)))
+        return (*(back if meaning == "to_eye" else -back), 0)
+    if meaning == "light_count":
+        return sum(rig[index][1] for index in binding.counted or range(len(rig)))
     index = binding.light or 0
-    light = frame.lights[index] if index < len(frame.lights) else _BLACK
+    light, lit = rig[index] if index < len(rig) else (DARK, False)
     if meaning in _OF_LIGHT:
         return _OF_LIGHT[meaning](light)
-    here_from_world = frame.matrix(space, "world")
-    if meaning == "light_position":
+    if meaning == "light_enabled":
+        return lit
+    if meaning == "light_type":
+        return (binding.codes or range(3))[_TYPES.index(light.type)]
+    if meaning == "light_range":
+        return 1000 * (np.linalg.norm(np.subtract(light.position, frame.center)) + frame.radius)
+    return _placement(meaning, binding, frame, light)
+
+
+def _placement(meaning: str, binding: Binding, frame: Frame, light: Light) -> ArrayLike:
+    here_from_world = frame.matrix(binding.space or "world", "world")
+    slot = binding.slots[binding.light or 0] if binding.slots else None
+    at_infinity = slot is not None and slot.homogeneous and light.type == "directional"
+    if meaning == "light_position" and not at_infinity:
         return move_points(here_from_world, light.position)
-    rays = unit(move_directions(here_from_world, light.direction))
+    rays = np.array(light.direction)
+    if meaning == "light_target":
+        return move_points(here_from_world, light.position + frame.radius * rays)
+    if meaning == "half_vector":
+        rays = rays - _to_eye(frame)
+    rays = unit(move_directions(here_from_world, rays))
     return (*(rays if meaning == "light_direction" else -rays), 0)
+
+
+def _to_eye(frame: Frame) -> Array:
+    """In world space. Depth grows along the view, whichever way the view's axes are laid."""
+    return -unit(frame.matrix("clip", "world")[2, :3])
+
+
+def _scene_color(frame: Frame) -> Array:
+    ambient = np.sum([np.multiply(light.color, light.ambient) for light in frame.lights], axis=0)
+    return np.asarray(np.add(frame.material.emissive, ambient * np.array(frame.material.ambient)))
+
+
+def _depth(frame: Frame, z: float) -> float:
+    """How far from the eye the middle of the near (-1) or far (1) plane is."""
+    point = frame.matrix("view", "clip") @ (0, 0, z, 1)
+    return float(np.linalg.norm(point[:3] / point[3]))
 
 
 def _fit(value: ArrayLike, type_: Type) -> Array:
     """A scalar fills a vector, a missing component is 1, and what is left over is dropped."""
     array = np.asarray(value, _DTYPES.get(type_.base, np.int32))
     if type_.is_matrix:
+        array = array if array.ndim else array * np.eye(4, dtype=array.dtype)
         return array[: type_.rows, : type_.columns]
     if type_.is_scalar:
         return array.reshape(-1)[0:1].reshape(())
@@ -125,10 +211,26 @@ def _mesh_table(meaning: str | None, mesh: Mesh, mirrored: bool) -> Array | None
 
 def sampler_texture(binding: Binding, material: Material) -> Texture:
     """The material's map, or else one texel that changes nothing."""
-    own: Texture | None = getattr(material, binding.meaning) if binding.meaning in MAPS else None
-    return own or _texel((0.5, 0.5, 1.0, 1.0) if binding.meaning == "normal_map" else (1.0,) * 4)
+    meaning = binding.meaning or ""
+    own: Texture | None = getattr(material, meaning) if meaning in MAPS else None
+    if meaning in _CHANNELS and material.metallic_roughness_map:
+        own = _channel(material.metallic_roughness_map, _CHANNELS[meaning])
+    if texture := binding.texture or own:
+        return texture
+    neutral = (0.5, 0.5, 1.0, 1.0) if meaning == "normal_map" else (1.0,) * 4
+    color = np.array(neutral if binding.value is None else binding.value, float)
+    for factor in binding.factors:  # Terms of the material that no uniform carries.
+        color[:3] *= getattr(material, factor.removeprefix("material_"))
+    for component, packed in binding.packed:
+        color[component] = getattr(material, packed.removeprefix("material_"))
+    return _texel(tuple(color))
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _texel(color: tuple[float, ...]) -> Texture:
     return Texture(np.array([[color]], np.float32))
+
+
+@lru_cache(maxsize=16)
+def _channel(texture: Texture, channel: int) -> Texture:
+    return replace(texture, pixels=texture.pixels[..., min(channel, texture.pixels.shape[2] - 1)])

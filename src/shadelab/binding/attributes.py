@@ -1,0 +1,100 @@
+"""What each vertex attribute is."""
+
+import numpy as np
+
+from shadelab.binding import words
+from shadelab.binding.products import Products
+from shadelab.binding.table import Table, is_lookup, is_triple
+from shadelab.flow.graph import Input, Value
+
+_BY_WORD = ("bitangent", "tangent", "normal", "uv", "color")
+_BY_LETTER = {"n": "normal", "t": "tangent", "b": "bitangent", "c": "color"}
+_BY_SEMANTIC = {
+    "NORMAL": "normal",
+    "TANGENT": "tangent",
+    "BINORMAL": "bitangent",
+    "BITANGENT": "bitangent",
+    "COLOR": "color",
+}
+_KEEPS_A_VECTOR = ("swizzle", "construct", "insert", "normalize", "negate", "*", "+", "-")
+
+
+def read_attributes(table: Table, products: Products) -> None:
+    if products.position and not table.meaning_one_of("position"):
+        table.say(products.position.attribute, "position", "it becomes gl_Position")
+    for given in table.unread("attribute"):
+        semantic = (given.symbol.semantic or "").rstrip("0123456789")
+        if given.type.is_matrix:
+            identity = np.eye(given.type.rows, given.type.columns)
+            table.say(given, None, "an instance's matrix: the identity", value=identity)
+        elif words.says(given, "weight") or semantic == "BLENDWEIGHT":
+            table.say(given, None, "all weight is on the first bone", value=(1, 0, 0, 0))
+        elif given.type.base != "float" or _is_absent(given):
+            table.say(given, None, "the mesh has none", value=np.zeros(4))
+        elif semantic in _BY_SEMANTIC:
+            table.say(given, _BY_SEMANTIC[semantic], f"its semantic is {semantic}")
+        elif meaning := named_attribute(given):
+            table.say(given, meaning, "by its name")
+    for given in table.unread("attribute"):
+        read_by_use(table, given)
+
+
+def _is_absent(given: Input) -> bool:
+    moves_an_instance = words.says(given, "instance") and words.says(given, "position")
+    return moves_an_instance or words.says(given, "bone index offset")
+
+
+def named_attribute(given: Input) -> str | None:
+    if given.type.is_scalar:
+        return None
+    if words.says(given, "texture") and not words.says(given, "color"):
+        return "uv"
+    if words.says(given, "bi") and words.says(given, "tangent normal"):
+        return "bitangent"
+    meaning = next((word for word in _BY_WORD if words.says(given, word)), None)
+    return meaning or (_BY_LETTER.get(words.last_words(given)[-1]) if is_triple(given) else None)
+
+
+def read_by_use(table: Table, given: Input) -> None:
+    value = table.graph.inputs[given]
+    uses = list(table.uses(value, _KEEPS_A_VECTOR))
+    column = _frame_column(table, value) if is_triple(given) else None
+    if any(is_lookup(user) for user, _ in uses) and column is None and not _is_direction(uses):
+        table.say(given, "uv", "textures are sampled at it")
+    elif given.type.is_vector and given.type.rows == 2:
+        table.say(given, "uv", "it has two components", guessed=True)
+    elif column is not None:
+        table.say(given, ("tangent", "bitangent", "normal")[column], "its place in a frame")
+    elif is_triple(given) and not table.meaning_one_of("normal") and _is_turned(table, value, uses):
+        table.say(given, "normal", "it is used as a direction")
+    elif is_triple(given) and words.says(given, "position vertex"):
+        table.say(given, "position", "by its name")
+    elif is_triple(given) and value not in table.placing:
+        table.say(given, "color", "it is no point or direction", guessed=True)
+    else:
+        added = any(user.op in "+-" for user, _ in table.uses(value, ("swizzle", "construct")))
+        table.say(given, None, "the mesh has none", value=np.full(4, not added), guessed=True)
+
+
+def _is_direction(uses: list[tuple[Value, Value]]) -> bool:
+    return any(user.op in ("dot", "reflect", "cross", "refract") for user, _ in uses)
+
+
+def _is_turned(table: Table, value: Value, uses: list[tuple[Value, Value]]) -> bool:
+    near = [user for user, _ in table.uses(value, ("swizzle", "construct"))]
+    turned = any(u.op == "normalize" or any(a.type.is_matrix for a in u.arguments) for u in near)
+    return turned or _is_direction(uses)
+
+
+def _frame_column(table: Table, value: Value) -> int | None:
+    """Its column in `mat3(t, b, n)`."""
+    reached, pending = {value}, [value]
+    for operand in pending:  # Breadth first: Gram-Schmidt takes the normal into the tangent too.
+        for user in table.graph.users[operand]:
+            if user.type.is_matrix and user.op == "construct" and len(user.arguments) == 3:
+                return user.arguments.index(operand)
+            if user.type.is_vector and user not in reached and user.op != "cross":
+                if user.op != "-" or user.arguments[0] is operand:
+                    reached.add(user)
+                    pending.append(user)
+    return None

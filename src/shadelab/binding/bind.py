@@ -1,0 +1,109 @@
+"""Binding a user's shader: its program, and what each of its inputs is given."""
+
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from shadelab.binding.inference import Inference, infer
+from shadelab.binding.lone import completed
+from shadelab.binding.meanings import Binding
+from shadelab.binding.statements import with_overrides
+from shadelab.errors import InputError, log
+from shadelab.flow.build import build_graph
+from shadelab.flow.graph import Graph, Input, Value
+from shadelab.language.load import load_program
+from shadelab.language.program import Program
+from shadelab.scene.scene import Object
+from shadelab.scene.shaders import Shaders
+
+
+@dataclass(frozen=True, eq=False)
+class BoundShader:
+    program: Program  # With a stage generated for a shader that came alone.
+    graph: Graph
+    bindings: tuple[Binding, ...]
+    flip_v: bool  # Whether images are to be given top row first.
+    #: Each `*` that joins matrices in the wrong order, with their names as they should be written.
+    misordered: tuple[tuple[Value, tuple[str, ...]], ...]
+    _names: dict[Input, frozenset[str]] = field(repr=False)
+
+    def bindings_of(self, given: Input) -> tuple[Binding, ...]:
+        """One for each element where its index varies; none for a varying that nothing feeds."""
+        names = self._names.get(given, ())
+        return tuple(binding for binding in self.bindings if binding.name in names)
+
+
+@dataclass(eq=False)
+class _Analysis:
+    program: Program
+    graph: Graph
+    inferences: dict[tuple[tuple[str, str], ...], Inference] = field(default_factory=dict)
+    warned: set[str] = field(default_factory=set)
+
+
+_analyses: WeakKeyDictionary[Shaders, _Analysis] = WeakKeyDictionary()
+
+
+def bind(obj: Object) -> BoundShader:
+    """Parsing and inference are kept for as long as `obj.shaders` lives."""
+    if obj.shaders is None:
+        raise InputError("the object has no shaders of its own to bind")
+    if obj.shaders not in _analyses:
+        program = completed(load_program(obj.shaders))
+        _analyses[obj.shaders] = _Analysis(program, build_graph(program))
+    analysis, key = _analyses[obj.shaders], tuple(obj.bind.items())
+    if key not in analysis.inferences:
+        analysis.inferences[key] = infer(analysis.program, analysis.graph, obj.bind)
+    inference = analysis.inferences[key]
+
+    # Where an element is read both as `a[0]` and as `a[i]`, the better-understood reading stands.
+    found = sorted(
+        (b for bs in inference.bindings.values() for b in bs), key=lambda b: not b.guessed
+    )
+    best = {binding.name: binding for binding in found}
+    by_name = {b.name: best[b.name] for elements in inference.bindings.values() for b in elements}
+    by_name |= _switched_for_maps(obj, inference)
+    by_name = with_overrides(by_name, analysis.program, obj.uniforms, obj.textures)
+    _warn_of_guesses(analysis, inference, by_name)
+    return BoundShader(
+        analysis.program,
+        analysis.graph,
+        tuple(by_name.values()),
+        inference.flip_v if obj.flip_v is None else obj.flip_v,
+        inference.misordered,
+        {given: frozenset(b.name for b in bs) for given, bs in inference.bindings.items()},
+    )
+
+
+def _switched_for_maps(obj: Object, inference: Inference) -> dict[str, Binding]:
+    """A switch such as `hasNormalMap` tells the truth about the object."""
+    given = {b.meaning for bs in inference.bindings.values() for b in bs if b.name in obj.textures}
+    switched = {}
+    for switch, (meaning, off, on) in inference.map_switches.items():
+        key = "metallic_roughness_map" if meaning in ("metallic_map", "roughness_map") else meaning
+        present = meaning in given or any(
+            part.mesh.colors is not None if meaning == "color" else getattr(part.material, key)
+            for part in obj.parts
+        )
+        reason = f"the model has {'a' if present else 'no'} {meaning.replace('_', ' ')}"
+        for binding in inference.bindings[switch]:
+            value = np.asarray(on if present else off)
+            switched[binding.name] = replace(binding, value=value, reason=reason)
+    return switched
+
+
+def _warn_of_guesses(
+    analysis: _Analysis, inference: Inference, by_name: dict[str, Binding]
+) -> None:
+    for given in inference.not_understood:
+        binding = by_name[inference.bindings[given][0].name]
+        if binding.guessed and binding.value is not None and given.name not in analysis.warned:
+            analysis.warned.add(given.name)
+            log.warning(
+                "%s: the uniform `%s` is not understood and is given %g; set it with `--set %s=...`",
+                given.symbol.location,
+                given.name,
+                binding.value.flat[0],
+                binding.name,
+            )

@@ -1,0 +1,214 @@
+"""Colors and strengths: sharing out the lighting equation's factors among a shader's uniforms.
+
+Each term needs three things, and must get each once. A uniform first takes the one that its name
+and its terms suggest. What a term then lacks is multiplied into a uniform that is only in terms
+that lack it too, so `light.diffuse * texel` gets the light's color and intensity, and Kd.
+"""
+
+from shadelab.binding import words
+from shadelab.binding.lights import owner_by_name
+from shadelab.binding.roles import LIGHT_VECTORS
+from shadelab.binding.table import Table, is_triple
+from shadelab.binding.terms import Kind, Term
+from shadelab.flow.graph import Input
+
+_NEEDS: dict[Kind, tuple[str, ...]] = {
+    "ambient": ("light_color", "light_ambient", "material_ambient"),
+    "diffuse": ("light_color", "light_intensity", "material_diffuse"),
+    "specular": ("light_color", "light_intensity", "material_specular"),
+}
+_LETTERS: dict[str, Kind] = {"a": "ambient", "d": "diffuse", "s": "specular"}
+
+
+def read_colors(table: Table, terms: list[Term]) -> None:
+    sharing = _Sharing(table, terms)
+    candidates = [given for given in table.unread() if _is_color(given) and sharing.terms_of(given)]
+    for given in sorted(candidates, key=sharing.urgency):
+        sharing.read(given)
+    for term in sorted(terms, key=lambda term: term.kind == "ambient"):
+        for need in _NEEDS[term.kind]:
+            sharing.supply(term, need)
+    for given in table.unread():
+        if _is_color(given) and (meaning := named_color(given)):
+            table.say(given, meaning, "by its name", guessed=True)
+
+
+def _is_color(given: Input) -> bool:
+    return is_triple(given) or (given.type.is_scalar and given.type.base == "float")
+
+
+def _named_kind(given: Input) -> Kind | None:
+    own = words.last_words(given)
+    for kind in _NEEDS:
+        if kind in own:
+            return kind
+    pairs = [*own, *(a + b for a, b in zip(own, own[1:], strict=False))]
+    return next(
+        (_LETTERS[w[1]] for w in pairs if len(w) == 2 and w[0] in "kli" and w[1] in _LETTERS), None
+    )
+
+
+def _named_owner(given: Input) -> str | None:
+    own = set(words.last_words(given))
+    if own & {"ka", "kd", "ks", "k", "material", "matrix", "model", "vertex"}:
+        return "material"
+    if words.is_of_a_light(given) and not (
+        given.symbol.block
+        and len(given.path) == 2
+        and "light" not in own
+        and words.mentions(given, "material")
+    ):
+        return "light"
+    if own & {"ia", "world", "scene"}:
+        return "light"
+    return "material" if words.mentions(given, "material matrix base") else None
+
+
+def named_color(given: Input) -> str | None:
+    kind, owner = _named_kind(given), _named_owner(given)
+    if owner == "light" and kind == "ambient":
+        return "light_ambient"
+    if owner == "light" and (kind or words.says(given, "color intensity")):
+        return "light_color" if is_triple(given) else "light_intensity"
+    if kind:
+        return f"material_{kind}"
+    return "material_diffuse" if is_triple(given) and words.says(given, "color") else None
+
+
+class _Sharing:
+    def __init__(self, table: Table, terms: list[Term]) -> None:
+        self._table = table
+        self._terms: dict[Input, list[Term]] = {}
+        self._is_lit = any(term.kind != "ambient" for term in terms)
+        for term in terms:
+            for given in term.inputs:
+                self._terms.setdefault(given, []).append(term)
+
+    def terms_of(self, given: Input) -> list[Term]:
+        return self._terms.get(given, [])
+
+    def _kinds(self, given: Input) -> set[Kind]:
+        return {term.kind for term in self.terms_of(given)}
+
+    def _has(self, term: Term) -> set[str | None]:
+        known = [self._table.readings[i] for i in term.inputs if i in self._table.readings]
+        return {meaning for k in known for meaning in (k.meaning, *k.factors)}
+
+    def _is_taken(self, given: Input, meaning: str) -> bool:
+        needing = [t for t in self.terms_of(given) if meaning in _NEEDS[t.kind]]
+        return any(meaning in self._has(term) for term in needing)
+
+    def urgency(self, given: Input) -> tuple[bool, bool, bool, bool, int]:
+        """Colors choose before strengths, and those that say most about themselves first."""
+        unnamed = _named_owner(given) is None, _named_kind(given) is None
+        return (
+            not is_triple(given),
+            *unnamed,
+            not words.says(given, "color"),
+            len(self._kinds(given)),
+        )
+
+    def read(self, given: Input) -> None:
+        table, kinds = self._table, self._kinds(given)
+        owner, named = _named_owner(given), _named_kind(given)
+        reason = "it multiplies the " + " and ".join(k for k in _NEEDS if k in kinds) + " light"
+        reason = reason if self._is_lit else "it is part of the color, which is not lit"
+        guessed = not (owner or named or words.says(given, "color intensity"))
+        if guessed and (given.symbol.initializer or (len(kinds) != 1 and not is_triple(given))):
+            return
+        options = self._options(given, owner, named)
+        meaning = next((option for option in options if not self._is_taken(given, option)), None)
+        if meaning is None:
+            table.say(given, None, f"{reason}, which other inputs already describe", value=1)
+            return
+        table.say(given, meaning, reason, guessed=guessed)
+        if meaning.startswith("light"):
+            self._find_owner(given)
+
+    def _options(self, given: Input, owner: str | None, named: Kind | None) -> tuple[str, ...]:
+        kinds, colored = self._kinds(given), is_triple(given)
+        kind = named or (
+            "diffuse" if "diffuse" in kinds or len(kinds) > 1 or not self._is_lit else min(kinds)
+        )
+        material = f"material_{kind}"
+        if kind == "ambient":
+            light = ("light_ambient", "light_color") if colored else ("light_ambient",)
+        else:
+            light = ("light_color", "light_intensity") if colored else ("light_intensity",)
+        if owner == "light":
+            return light
+        if owner == "material":
+            return (material,)
+        if kind == "ambient":
+            has_fellows = any(
+                _named_owner(other) is None and _named_kind(other) == "diffuse" and is_triple(other)
+                for other in self._terms
+            )
+            return (material, *light) if colored and has_fellows else (light[0], material)
+        shared = {"diffuse", "specular"} <= kinds and not named
+        is_a_strength = not colored and (kind == "diffuse" or shared)
+        if (
+            is_a_strength
+            or (shared and self._table.meaning_one_of("material_diffuse"))
+            or (None in given.path and not named)
+        ):
+            return (*light, material)
+        return (material, *light)
+
+    def _find_owner(self, given: Input) -> None:
+        lights = list(
+            dict.fromkeys(light for term in self.terms_of(given) for light in term.lights)
+        )
+        if owner := owner_by_name(self._table, given, lights):
+            self._table.owners.setdefault(given, owner)
+
+    def supply(self, term: Term, need: str) -> None:
+        """Multiply `need` into one of the term's inputs, if the term lacks it."""
+        if need in self._has(term) or not self._is_lit:
+            return
+        if need == "material_ambient" and "material_diffuse" in self._has(term):
+            return
+        takers = [given for given in term.inputs if self._can_take(given, need)]
+        exact = [
+            given for given in takers if all(self._lacks(t, need) for t in self.terms_of(given))
+        ]
+        if (
+            need == "light_intensity" and not exact
+        ):  # One color for all: it brightens the ambient too.
+            colors = [given for given in takers if self._table.meaning(given) == "light_color"]
+            exact = [given for given in colors if not self._is_taken(given, need)]
+        if not exact:
+            return
+        taker = min(exact, key=lambda given: self._reluctance(given, need))
+        self._table.amend(taker, factors=(*self._table.readings[taker].factors, need))
+        if need.startswith("light"):
+            self._find_owner(taker)
+
+    def _lacks(self, term: Term, need: str) -> bool:
+        return need in _NEEDS[term.kind] and need not in self._has(term)
+
+    def _can_take(self, given: Input, need: str) -> bool:
+        known = self._table.readings.get(given)
+        if known is None or known.stated or known.storage == "attribute":
+            return False
+        terms = self.terms_of(given)
+        is_own = (known.meaning or "").startswith(need.split("_")[0])
+        if not is_own and any(term.fixed for term in terms if need in _NEEDS[term.kind]):
+            return False
+        if known.storage == "sampler":
+            return known.meaning == need.removeprefix("material_") + "_map"
+        if known.meaning is None or known.meaning == "material_emissive":
+            return False
+        if need.startswith("light") and not is_own:  # A material is shared by all the lights.
+            lights = self._table.meaning_one_of(*LIGHT_VECTORS)
+            slots = {self._table.owners.get(light, light) for light in lights}
+            if terms[0].kind != "ambient" and (
+                len(slots) > 1 or any(None in s.path for s in slots)
+            ):
+                return False
+        return is_triple(given) or need != "light_color"
+
+    def _reluctance(self, given: Input, need: str) -> tuple[bool, bool, bool]:
+        known = self._table.readings[given]
+        is_own = (known.meaning or "").startswith(need.split("_")[0])
+        return known.storage == "sampler", not is_triple(given), not is_own

@@ -1,0 +1,66 @@
+"""Which code runs, supposing that some uniforms hold given numbers."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+
+from shadelab.binding.table import number
+from shadelab.flow.graph import Guard, Input, Value
+
+_OPERATIONS: dict[str, Callable[..., float]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "!": operator.not_,
+    "&": lambda a, b: int(a) & int(b),
+    "construct": float,
+}
+
+
+def evaluate(value: Value, supposed: Mapping[Input, float], depth: int = 0) -> float | None:
+    """None where it depends on anything else."""
+    value = value.origin
+    if value.input:
+        return supposed.get(value.input)
+    if value.constant is not None:
+        return number(value)
+    if depth > 8 or not value.type.is_scalar or value.op not in (*_OPERATIONS, "&&", "||"):
+        return None
+    operands = [evaluate(argument, supposed, depth + 1) for argument in value.arguments]
+    if value.op in ("&&", "||"):
+        decisive = value.op == "||"
+        if any(operand is not None and bool(operand) == decisive for operand in operands):
+            return decisive
+        return None if None in operands else not decisive
+    return None if None in operands or not operands else _OPERATIONS[value.op](*operands)
+
+
+def holds(guards: Iterable[Guard], supposed: Mapping[Input, float]) -> bool | None:
+    """True if all surely hold, False if one surely fails, else None."""
+    verdict: bool | None = True
+    for guard in guards:
+        result = evaluate(guard.condition, supposed)
+        if result is None:
+            verdict = None
+        elif bool(result) != guard.outcome:
+            return False
+    return verdict
+
+
+def reached(end: Value, supposed: Mapping[Input, float]) -> set[Value]:
+    """The values that `end` can be computed from."""
+    seen, pending = {end}, [end]
+    while pending:
+        value = pending.pop()
+        sources = value.arguments
+        if value.op == "merge":
+            own = len(value.guards)
+            verdicts = {a: holds(a.guards[own:], supposed) for a in sources}
+            sure = tuple(a for a in sources if verdicts[a] and a.guards[own:])
+            sources = sure or tuple(a for a in sources if verdicts[a] is not False)
+        fresh = [source for source in sources if source not in seen]
+        seen.update(fresh)
+        pending += fresh
+    return seen

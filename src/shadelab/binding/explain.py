@@ -1,0 +1,69 @@
+"""The table that `--explain` prints."""
+
+import re
+from itertools import groupby
+
+import numpy as np
+
+from shadelab.binding.bind import BoundShader
+from shadelab.binding.meanings import Binding
+from shadelab.binding.values import sampler_texture, uniform_values
+from shadelab.scene.arrays import Array
+from shadelab.scene.frame import Frame
+
+_STORAGES = ("attribute", "uniform", "sampler")
+
+
+def explain(bound: BoundShader, frame: Frame) -> str:
+    """Each input's name, meaning, space, value and reason. A `?` marks a guess."""
+    values = uniform_values(bound.bindings, frame)
+    bindings = sorted(bound.bindings, key=lambda binding: _STORAGES.index(binding.storage))
+    rows = [("name", "meaning", "space", "value", "reason")]
+    described = [(b, _value(b, values.get(b.glsl_name), frame)) for b in bindings]
+    # A run of an array's elements that are all alike takes one row.
+    for _, run in groupby(
+        described, lambda pair: (re.sub(r"\[\d+\]", "[]", pair[0].name), pair[1])
+    ):
+        (first, value), *others = run
+        name = first.name
+        if others:
+            last = re.findall(r"\[(\d+)\]", others[-1][0].name)[0]
+            name = re.sub(r"\[(\d+)\]", rf"[\1..{last}]", name, count=1)
+        rows.append((name, describe(first), first.space or "", value, first.reason))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if any(binding.guessed for binding in bindings):
+        lines.append(
+            "? marks a guess: correct it with --bind NAME=MEANING[@SPACE] or --set NAME=VALUE."
+        )
+    if bound.flip_v:
+        lines.append("Images are given top row first, for a shader that samples at 1 - v.")
+    return "\n".join(lines)
+
+
+def describe(binding: Binding) -> str:
+    """Its meaning in full, as in `light_color * light_intensity`."""
+    text = " * ".join(filter(None, (binding.meaning, *binding.factors)))
+    text += f" * {binding.scale:.3g}" if binding.scale != 1 else ""
+    packed = [f"{'xyzw'[component]}: {meaning}" for component, meaning in binding.packed]
+    text = ", ".join(filter(None, (text, *packed, "transposed" * binding.transposed))) or "-"
+    return f"{text} ?" if binding.guessed else text
+
+
+def _value(binding: Binding, value: Array | None, frame: Frame) -> str:
+    if binding.storage == "sampler":
+        texture = sampler_texture(binding, frame.material)
+        height, width, _ = texture.pixels.shape
+        if texture.path:
+            return texture.path.name
+        return _numbers(texture.floats()) if width == height == 1 else f"{width}x{height} image"
+    value = binding.value if value is None else value
+    if value is None:
+        return "from the mesh" if binding.meaning else _numbers(np.array([0, 0, 0, 1]))
+    if binding.type.is_matrix:
+        return "identity" if np.allclose(value, np.eye(*value.shape)) else str(binding.type)
+    return _numbers(value)
+
+
+def _numbers(value: Array) -> str:
+    return ", ".join(f"{round(float(number), 6) + 0:.4g}" for number in value.flat)

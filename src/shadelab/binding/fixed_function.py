@@ -1,0 +1,89 @@
+"""The `gl_` attributes and state, as fixed-function OpenGL would hold them for the scene."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from shadelab.binding.table import Table
+from shadelab.flow.graph import Input
+
+_ATTRIBUTES = {"gl_Vertex": "position", "gl_Normal": "normal", "gl_Color": "color"}
+_MATRICES = {
+    "ModelView": ("view", "object"),
+    "Projection": ("clip", "view"),
+    "ModelViewProjection": ("clip", "object"),
+}
+_LIT = ("light_color", "light_intensity")
+# A tuple is a product of meanings, and anything else a value.
+_MEMBERS: dict[str, dict[str, tuple[str, ...] | float]] = {
+    "Material": {
+        "emission": ("material_emissive",),
+        "ambient": ("material_ambient",),
+        "diffuse": ("material_diffuse",),
+        "specular": ("material_specular",),
+        "shininess": ("material_shininess",),
+    },
+    "LightSource": {
+        "ambient": ("light_ambient", "light_color"),
+        "diffuse": _LIT,
+        "specular": _LIT,
+        "position": ("light_position",),
+        "halfVector": ("half_vector",),
+        "spotDirection": ("light_direction",),
+        "spotExponent": 0,
+        "spotCutoff": ("cone_outer_degrees",),
+        "spotCosCutoff": ("cone_outer_cos",),
+        "constantAttenuation": ("attenuation_constant",),
+        "linearAttenuation": ("attenuation_linear",),
+        "quadraticAttenuation": ("attenuation_quadratic",),
+    },
+    "LightProduct": {
+        "ambient": ("light_ambient", "light_color", "material_ambient"),
+        "diffuse": ("material_diffuse", *_LIT),
+        "specular": ("material_specular", *_LIT),
+    },
+    "LightModel": {"ambient": ("light_ambient", "light_color")},
+    "LightModelProduct": {"sceneColor": ("scene_color",)},
+    "Fog": {"color": 0, "density": 0, "start": 0, "end": 1e9, "scale": 1e-9},
+    "DepthRange": {"near": 0, "far": 1, "diff": 1},
+}
+_SPATIAL = ("light_position", "half_vector", "light_direction")
+
+
+def read_fixed_function(table: Table) -> None:
+    inputs = [given for given in table.graph.inputs if given.symbol.name.startswith("gl_")]
+    # The scene's ambient light is its lights'. A shader that adds up theirs has had it all.
+    has_ambient = any(
+        "Model" not in i.symbol.name and "Light" in i.symbol.name and i.path[-1] == "ambient"
+        for i in inputs
+    )
+    for given in inputs:
+        meaning, details = _attribute(given) if given.storage != "uniform" else _state(given)
+        if has_ambient and meaning == "scene_color":
+            meaning = "material_emissive"
+        elif has_ambient and given.symbol.name == "gl_LightModel":
+            meaning, details = None, {"value": (0, 0, 0, 1)}
+        if given.storage != "varying":
+            table.say(given, meaning, "as fixed-function OpenGL sets it", stated=True, **details)
+
+
+def _attribute(given: Input) -> tuple[str | None, dict[str, Any]]:
+    name = given.symbol.name
+    meaning = "uv" if name.startswith("gl_MultiTexCoord") else _ATTRIBUTES.get(name)
+    return meaning, {}
+
+
+def _state(given: Input) -> tuple[str | None, dict[str, Any]]:
+    name = re.sub("^gl_(Front|Back)?", "", given.symbol.name)
+    if name == "NormalMatrix":
+        return "normal_matrix", {"space": "view"}
+    if match := re.fullmatch(r"(\w+)Matrix(Inverse)?(Transpose)?", name):
+        if match[1] not in _MATRICES:
+            return "identity", {}
+        ends = _MATRICES[match[1]][:: -1 if match[2] else 1]
+        return "_from_".join(ends), {"transposed": bool(match[3])}
+    answer = _MEMBERS.get(name, {}).get(str(given.path[-1]), float(name == "NormalScale"))
+    if not isinstance(answer, tuple):
+        return None, {"value": np.asarray(answer)}
+    return answer[0], {"factors": answer[1:], "space": "view" if answer[0] in _SPATIAL else None}

@@ -1,0 +1,165 @@
+"""What use does not give away: settings known by name, and values that change nothing."""
+
+import numpy as np
+
+from shadelab.binding import words
+from shadelab.binding.elements import Path
+from shadelab.binding.scalars import COMPARISONS
+from shadelab.binding.spaces import matrix_meaning
+from shadelab.binding.table import Table, inputs_of, is_lookup
+from shadelab.flow.evaluation import Evaluator
+from shadelab.flow.graph import Input, Value
+from shadelab.flow.memory import Memory
+from shadelab.flow.slots import Slot
+from shadelab.language.program import Program
+from shadelab.language.syntax import Symbol
+from shadelab.scene.arrays import Array
+
+# The first line whose every group has a word in the name applies: a meaning, or else a value.
+_SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
+    (("fog", "start near min"), "beyond"),
+    (("fog", "end far max range"), "beyond"),
+    (("fog",), 0),
+    (("shadow", "offset"), 0.005),
+    (("gamma",), "gamma"),
+    (("exposure",), 1),
+    (("time",), "time"),
+    (("metallic",), "material_metallic"),
+    (("roughness",), "material_roughness"),
+    (("occlusion",), 1),
+    (("opacity", "cone threshold test ref discard"), "alpha_cutoff"),
+    (("opacity",), "material_opacity"),
+    (("emissive",), 1),
+    (("shininess",), "material_shininess"),
+    (("specular", "exponent"), "material_shininess"),
+    (("normal bump", "intensity scale"), "normal_strength"),
+    (("height", "scale intensity"), 0),
+    (("near",), "near"),
+    (("far",), "beyond"),
+    (("light", "range"), "light_range"),
+    (("rim", "exponent"), 3),
+    (("uv texture scale", "scale"), 1),
+)
+_VECTORS: tuple[tuple[tuple[str, ...], str | float], ...] = (
+    (("fog",), 0.5),
+    (("emissive ke",), "material_emissive"),
+    (("resolution",), "resolution"),
+    (("screen window", "size"), "resolution"),
+    (("offset",), 0),
+    (("scale",), 1),
+)
+
+
+def read_settings(table: Table) -> None:
+    for given in table.unread():
+        if given.type.base in ("float", "double") and not given.type.is_matrix:
+            read_setting(table, given)
+
+
+def read_setting(table: Table, given: Input) -> None:
+    for groups, answer in _SCALARS if given.type.is_scalar else _VECTORS:
+        if words.says(given, groups[-1]) or groups == ("fog",):
+            if not all(words.mentions(given, group) for group in groups):
+                continue
+            if isinstance(answer, str):
+                is_an_end = groups[0] == "fog" and "end" in groups[-1]
+                table.say(given, answer, "by its name", scale=2.0 if is_an_end else 1.0)
+            else:
+                table.say(given, None, "by its name: a value that changes little", value=answer)
+            return
+
+
+def read_leftovers(table: Table) -> None:
+    for given in table.unread():
+        value = table.graph.inputs[given]
+        if given.type.is_matrix:
+            read_matrix(table, given, _leads_to_a_lookup(table, value))
+        elif given in table.packed:
+            table.say(given, None, "by the use of its components")
+        elif words.says(given, "count") and words.mentions(given, "light"):
+            table.say(given, "light_count", "by its name", guessed=True)
+        else:
+            neutral = _neutral(table, value)
+            table.say(
+                given,
+                None,
+                "not understood: a value that changes little",
+                value=neutral,
+                guessed=True,
+            )
+            table.not_understood += [given] if value in table.used else []
+
+
+def read_matrix(table: Table, given: Input, to_a_lookup: bool = False) -> None:
+    role = words.matrix_role(given)
+    if to_a_lookup or words.says(given, "light shadow"):
+        middle = np.zeros((4, 4))
+        middle[:, 3] = 0.5, 0.5, 0.5, 1
+        table.say(given, None, "a light's matrix: all is in the middle of its map", value=middle)
+    elif words.is_normal_matrix(given):
+        space = "world" if role == (0, 1) else "view"
+        table.say(given, "normal_matrix", "by its name", space=space, guessed=True)
+    elif role:
+        table.say(given, matrix_meaning(role), "by its name", guessed=True)
+    else:
+        known = words.says(given, "bone texture uv color instance")
+        table.say(given, "identity", "the scene has nothing for it to do", guessed=not known)
+
+
+def _leads_to_a_lookup(table: Table, matrix: Value) -> bool:
+    """Whether it takes the position into a texture."""
+    through = ("*", "/", "+", "-", "swizzle", "construct")
+    lookups = [user for user, _ in table.uses(matrix, through) if is_lookup(user)]
+    meanings = {table.meaning(i) for lookup in lookups for i in inputs_of(lookup.arguments[1])}
+    return matrix.type.rows == 4 and "position" in meanings and not meanings & {"uv", "normal"}
+
+
+def _neutral(table: Table, value: Value) -> float:
+    """1 where it multiplies or divides, and 0 where it adds, blends or sets a threshold."""
+    uses = list(table.uses(value, ("swizzle", "construct", "negate")))
+    if any(user.op in ("/", "pow", "mod", "normalize") for user, _ in uses):
+        return 1
+    for user, operand in uses:
+        if user.op == "*":
+            return 0 if _only_displaces(table, user) else 1
+        if user.op == "mix":
+            return 0 if operand is user.arguments[2] else 0.5
+        if user.op in COMPARISONS and user in table.graph.loop_tests:
+            return 1
+    return 0
+
+
+def _only_displaces(table: Table, product: Value) -> bool:
+    """As `amount` does in `position + amount * normal`."""
+    meanings = {table.meaning(given) for given in inputs_of(product)}
+    return product in table.placing and "position" not in meanings
+
+
+class Initializers:
+    """The values that uniforms are declared with."""
+
+    def __init__(self, program: Program) -> None:
+        self._memory = Memory()
+        self._slots: dict[str, Slot] = {}
+        for unit in program.units.values():
+            if not any(s.initializer for s in unit.globals if s.storage == "uniform"):
+                continue
+            evaluator = Evaluator(self._memory, unit)
+            for symbol in filter(_is_constant, unit.globals):
+                evaluator.declare(symbol)
+                if symbol.storage == "uniform":
+                    self._slots[symbol.name] = self._memory.state.variables[symbol]
+
+    def of(self, path: Path) -> Array | None:
+        slot = self._slots.get(str(path[0]))
+        if slot is None:
+            return None
+        for step in path[1:]:
+            slot = self._memory.member(slot, step)
+        return self._memory.value(slot).origin.constant
+
+
+def _is_constant(symbol: Symbol) -> bool:
+    return bool(symbol.initializer) and (
+        symbol.storage == "uniform" or "const" in symbol.qualifiers
+    )

@@ -1,0 +1,216 @@
+"""The shader's lights: which inputs belong together, and what kinds of light each can show."""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import TypeAlias
+
+from shadelab.binding import words
+from shadelab.binding.conditions import holds
+from shadelab.binding.elements import Path, element_paths, first_index, generic
+from shadelab.binding.meanings import Slot
+from shadelab.binding.roles import LIGHT_VECTORS
+from shadelab.binding.scalars import COMPARISONS
+from shadelab.binding.table import Table, inputs_of, number
+from shadelab.binding.vectors import Vectors
+from shadelab.flow.graph import Input, Value, ancestors
+from shadelab.scene.arrays import Vec3
+
+_Key: TypeAlias = tuple[Path, int]  # A light's position or direction, and its place in the array.
+_KINDS = ("directional", "point", "spot")
+_COMMON_WORDS = {"light", "u", "g", "color", "diffuse", "specular", "ambient", "intensity"}
+
+
+def group_lights(table: Table, vectors: Vectors) -> None:
+    """Make each light's position the owner of its direction, target and half vector."""
+    positions = table.meaning_one_of("light_position")
+    for given in table.meaning_one_of(*LIGHT_VECTORS):
+        if given in positions or given in table.owners:
+            continue
+        cosines = [c for c in vectors.cosines.values() if given in c.parties or given in c.axes]
+        met = [p for p in positions if any(p in cosine.parties for cosine in cosines)]
+        siblings = [
+            p for p in positions if _shared_struct(p, given) or _share_a_selector(table, p, given)
+        ]
+        if table.meaning(given) == "half_vector":
+            met = [other for other in table.meaning_one_of(*LIGHT_VECTORS[:3]) if other != given]
+        if fellows := siblings or met:
+            table.owners[given] = max(fellows, key=lambda other: _affinity(given, other))
+
+
+def _shared_struct(a: Input, b: Input) -> int:
+    """How deep the struct is that holds both. A uniform block as such holds all sorts."""
+    pairs = zip(generic(a.path)[:-1], generic(b.path)[:-1], strict=False)
+    shared = [step for step, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    same_element = first_index(a.path) == first_index(b.path) or None in (*a.path, *b.path)
+    is_a_block = len(shared) == 1 and a.symbol.type.name == a.symbol.block
+    return len(shared) if same_element and not is_a_block else 0
+
+
+def _selectors(table: Table, given: Input) -> list[Input]:
+    conditions = [g.condition for user in _sites(table, given) for g in user.guards]
+    inputs = inputs_of(*(c for c in dict.fromkeys(conditions) if c not in table.graph.loop_tests))
+    return [
+        i
+        for i in inputs
+        if i.type.is_scalar and words.says(i, "type kind mode directional direction position spot")
+    ]
+
+
+def _share_a_selector(table: Table, a: Input, b: Input) -> bool:
+    selectors = set(_selectors(table, a)) & set(_selectors(table, b))
+    return any(selector.type.base != "float" for selector in selectors)
+
+
+def _sites(table: Table, given: Input) -> list[Value]:
+    return table.graph.users[table.graph.inputs[given]]
+
+
+def _affinity(a: Input, b: Input) -> tuple[int, bool, int]:
+    shared = (set(words.all_words(a)) & set(words.all_words(b))) - _COMMON_WORDS
+    return _shared_struct(a, b), (None in a.path) == (None in b.path), len(shared)
+
+
+def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> Input | None:
+    """The light that an input describes: its struct's, else the best named of the `likely`."""
+    lights = table.meaning_one_of(*LIGHT_VECTORS)
+    siblings = [light for light in lights if _shared_struct(given, light)]
+    if len(likely) == 1 and likely[0] in siblings:
+        return likely[0]
+    fellows = siblings or likely
+    if not fellows and table.meaning(given) == "light_ambient" and None not in given.path:
+        fellows = (
+            [light for light in lights if _affinity(given, light)[2]] if len(lights) > 1 else []
+        )
+        return max(fellows, key=lambda other: _affinity(given, other), default=None)
+    return max(fellows or lights, key=lambda other: _affinity(given, other), default=None)
+
+
+class Lights:
+    def __init__(self, table: Table, vectors: Vectors, falloffs: dict[Input, Vec3]) -> None:
+        self._table, self._vectors = table, vectors
+        self._members: dict[Input, list[Input]] = {}
+        for given in table.meaning_one_of(*LIGHT_VECTORS):
+            self._members.setdefault(self._root(given), []).append(given)
+        self.counts: dict[Input, list[Input]] = {}  # The lights that each count is of.
+        slots: dict[_Key, Slot] = {}
+        for root, members in self._members.items():
+            slot = self._slot(root, members, falloffs.get(root, (1.0, 0.0, 0.0)))
+            for path in element_paths(root):
+                slots.setdefault((generic(path), first_index(path) or 0), slot)
+        families = list(dict.fromkeys(family for family, _ in slots))
+        keys = sorted(slots, key=lambda key: (families.index(key[0]), key[1]))
+        self._places = {key: place for place, key in enumerate(keys)}
+        self.slots = tuple(slots[key] for key in keys)
+        self._read_counts()
+
+    def _root(self, given: Input) -> Input:
+        for _ in range(3):  # A color's owner may be a direction, whose owner is a position.
+            given = self._table.owners.get(given, given)
+        return given
+
+    def place(self, given: Input, path: Path) -> int | None:
+        """The slot that this element of an input describes; None for the scene's own ambient."""
+        table, index = self._table, first_index(path) or 0
+        owner = self._root(given)
+        if owner not in self._members:
+            owner = self._root(owner_by_name(table, given) or given)
+        if owner not in self._members:
+            is_global = table.meaning(given) == "light_ambient" and first_index(path) is None
+            return None if is_global else 0 if self.slots else index
+        family = generic(owner.path)
+        if None not in family or first_index(path) is None:
+            index = first_index(owner.path) or 0
+        return self._places.get((family, index), len(self.slots))
+
+    def counted(self, count: Input) -> tuple[int, ...]:
+        families = {generic(root.path) for root in self.counts.get(count, ())}
+        return tuple(place for (family, _), place in self._places.items() if family in families)
+
+    def _slot(self, root: Input, members: list[Input], falloff: Vec3) -> Slot:
+        table, vectors = self._table, self._vectors
+        cones = [v for v, c in vectors.cosines.items() if c.kind == "cone" and root in c.parties]
+        cones = [v for v in cones if any(m in vectors.cosines[v].axes for m in members)]
+        offsets = vectors.offsets.get(root, [])
+        if table.meaning(root) != "light_position":
+            return Slot(("directional",))
+        if root.symbol.name == "gl_LightSource":
+            return _fixed_function_slot(table, root, bool(offsets), bool(cones), falloff)
+        for selector in dict.fromkeys(s for m in members for s in _selectors(table, m)):
+            if selector not in table.readings or table.meaning(selector) == "light_type":
+                if kinds := self._read_type(selector, root, members, cones):
+                    return Slot(kinds, len(members) == 1, falloff)
+        near = "spot" if cones else "point"
+        if _chooses_by_w(table, root) and 3 not in table.packed.get(root, {}):
+            return Slot(("directional", near), True, falloff)
+        return Slot((near,), False, falloff)
+
+    def _read_type(
+        self, selector: Input, root: Input, members: list[Input], cones: list[Value]
+    ) -> tuple[str, ...]:
+        """Try each code that the selector is compared with, and see which code it runs."""
+        table = self._table
+        compared = [
+            u
+            for u, _ in table.uses(table.graph.inputs[selector], ("construct",))
+            if u.op in COMPARISONS
+        ]
+        tried = {
+            int(n) for user in compared for a in user.arguments if (n := number(a)) is not None
+        }
+        offsets = self._vectors.offsets.get(root, [])
+        directions = [site for m in members if m != root for site in _sites(table, m)]
+        codes: dict[str, int] = {}
+        for code in (*sorted(tried), 0, 1, *((2, 3) if selector.type.base != "bool" else ())):
+
+            def runs(sites: Iterable[Value], code: int = code) -> bool:
+                return any(holds(site.guards, {selector: code}) is not False for site in sites)
+
+            chosen = [
+                site
+                for site in directions
+                if selector in inputs_of(*(g.condition for g in site.guards))
+            ]
+            if runs(cones) and not (runs(chosen) and not runs(offsets)):
+                codes.setdefault("spot", code)
+            elif runs(chosen) or (not runs(offsets) and runs(_sites(table, root))):
+                codes.setdefault("directional", code)
+            elif runs(offsets):
+                codes.setdefault("point", code)
+        if len(codes) < 2:
+            return ()
+        table.say(selector, "light_type", "it chooses how the light's direction is found")
+        table.amend(selector, codes=tuple(codes.get(kind, 0) for kind in _KINDS))
+        table.owners[selector] = root
+        return tuple(kind for kind in _KINDS if kind in codes)
+
+    def _read_counts(self) -> None:
+        table = self._table
+        for root in self._members:
+            indices = [chooser for site in _sites(table, root) for chooser in site.choosers]
+            counters = {v for v in ancestors(*indices) if v.op == "merge"}
+            tests = [
+                u for c in counters for u, _ in table.uses(c, ("construct",)) if u.op in COMPARISONS
+            ]
+            for given in inputs_of(
+                *(a for test in tests for a in test.arguments if a.origin not in counters)
+            ):
+                if given.storage == "uniform" and given.type.is_scalar and None not in given.path:
+                    table.say(given, "light_count", f"it bounds the loop over `{root.name}`")
+                    self.counts.setdefault(given, []).append(root)
+
+
+def _chooses_by_w(table: Table, position: Input) -> bool:
+    """Whether its w decides, by a branch or a product, between a point and a direction."""
+    picks = [u for u, _ in table.uses(table.graph.inputs[position], ("*",)) if u.op == "swizzle"]
+    uses = [user for pick in picks if pick.components == (3,) for user, _ in table.uses(pick)]
+    offsets = [after for user in uses if user.op == "*" for after, _ in table.uses(user)]
+    return any(u.op in (*COMPARISONS, "mix") for u in uses) or any(u.op == "-" for u in offsets)
+
+
+def _fixed_function_slot(
+    table: Table, root: Input, is_near: bool, has_cone: bool, falloff: Vec3
+) -> Slot:
+    if not is_near:
+        return Slot(("directional",), True)
+    far = ("directional",) if _chooses_by_w(table, root) else ()
+    return Slot((*far, "point", *(("spot",) if has_cone else ())), True, falloff)

@@ -1,0 +1,172 @@
+"""The stage that a lone vertex or fragment shader lacks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from shadelab.binding import words
+from shadelab.binding.attributes import read_attributes
+from shadelab.binding.elements import element_paths
+from shadelab.binding.feeds import Feeder
+from shadelab.binding.fixed_function import read_fixed_function
+from shadelab.binding.products import Products
+from shadelab.binding.table import Table
+from shadelab.binding.vectors import Vectors
+from shadelab.errors import InputError, log
+from shadelab.flow.build import build_graph
+from shadelab.flow.graph import Value, ancestors, path_name
+from shadelab.language.load import load_program
+from shadelab.language.program import Program
+from shadelab.language.syntax import Symbol, Unit
+from shadelab.language.types import Type
+from shadelab.scene.shaders import ShaderFile, Shaders, Stage
+
+_STAGES: tuple[Stage, ...] = ("vertex", "geometry", "fragment")
+
+
+def completed(program: Program) -> Program:
+    """The program with both a vertex and a fragment stage."""
+    if "vertex" not in program.units and "geometry" in program.units:
+        file = program.units["geometry"].tokens[-1].location.file
+        raise InputError(f"{file}: a geometry shader needs a vertex shader; give one too")
+    if "vertex" not in program.units:
+        return _with_stage(program, "vertex", _vertex_stage(program))
+    if "fragment" not in program.units:
+        return _with_stage(program, "fragment", _fragment_stage(program))
+    return program
+
+
+def _with_stage(program: Program, stage: Stage, text: str) -> Program:
+    version = max(unit.version for unit in program.units.values())
+    file = ShaderFile(Path(f"<{stage} stage>"), f"#version {version} core\n{text}")
+    added = load_program(Shaders((file,)))
+    (unit,) = added.units.values()
+    for symbol in unit.globals:
+        symbol.generated = True
+    units = program.units | {stage: unit}
+    return replace(
+        program,
+        units={stage: units[stage] for stage in _STAGES if stage in units},
+        sources=program.sources | added.sources,
+        pragmas=program.pragmas + added.pragmas,
+    )
+
+
+def _vertex_stage(program: Program) -> str:
+    graph = build_graph(program)
+    feeder = Feeder(graph)
+    lines = [
+        f"    {path_name((given.symbol.glsl_name, *path[1:]))} = {expression};"
+        for given, expression in feeder.expressions().items()
+        for path in element_paths(given)
+    ]
+    place = f"    gl_Position = {feeder.uniform('mat4', 'clip_from_object')} * {feeder.attribute('position')};"
+    log.info("there is no vertex shader, so one is made that feeds the fragment shader's inputs")
+    interface = _interface(program.units["fragment"], "in", "out")
+    return "\n".join([*feeder.declarations, *interface, "void main() {", place, *lines, "}", ""])
+
+
+def _fragment_stage(program: Program) -> str:
+    graph = build_graph(program)
+    unit = list(program.units.values())[-1]
+    table, products = Table(graph), Products(graph)
+    read_fixed_function(table)
+    read_attributes(table, products)
+    vectors = Vectors(table, products)
+    symbols = {
+        s.name: s for s in unit.globals if s.storage == "out" and not s.glsl_name.startswith("gl_")
+    }
+    outputs = {}  # By the driver's names.
+    for name, value in graph.outputs[unit.stage].items():
+        symbol = max(
+            (
+                s
+                for s in symbols.values()
+                if name == s.name or name.startswith((f"{s.name}.", f"{s.name}["))
+            ),
+            key=lambda s: len(s.name),
+            default=None,
+        )
+        if (
+            symbol
+            and value.type.is_vector
+            and value.type.rows > 2
+            and value.origin.op != "undefined"
+            and "[]" not in name
+        ):
+            outputs[symbol.glsl_name + name.removeprefix(symbol.name)] = (name, symbol, value)
+
+    def is_color(name: str, symbol: Symbol, value: Value) -> bool:
+        if (
+            value in vectors.makeups
+            and not vectors.makeups[value].parties
+            and vectors.makeups[value].signs
+            and "color" not in words.split(name)
+        ):
+            return False
+        said = "color" in words.split(name) or (symbol.semantic or "").startswith("COLOR")
+        return said or any(source in vectors.cosines for source in ancestors(value))
+
+    colors = [key for key, output in outputs.items() if is_color(*output)]
+    colors.sort(key=lambda key: "back" in words.split(outputs[key][0]))
+    normals = [
+        key
+        for key, (_, _, v) in outputs.items()
+        if v in vectors.makeups and set(vectors.makeups[v].signs) == {"normal"}
+    ]
+    if colors:
+        shown, color = f"`{outputs[colors[0]][0]}` is drawn", f"{colors[0]}.rgb"
+    elif normals:
+        shown = f"`{outputs[normals[0]][0]}` is drawn as 0.5 + 0.5 * n"
+        color = f"0.5 + 0.5 * normalize({normals[0]}.xyz)"
+    else:
+        shown, color = "it has no color or normal to draw, so the model is gray", "vec3(0.8)"
+    log.info("there is no fragment shader: %s", shown)
+    main = (
+        f"out vec4 shadelab_color;\nvoid main() {{\n    shadelab_color = vec4({color}, 1.0);\n}}\n"
+    )
+    return "\n".join([*_interface(unit, "out", "in"), main])
+
+
+def _interface(unit: Unit, storage: str, other_side: str) -> list[str]:
+    """Declarations that match the unit's inputs or outputs."""
+    symbols = [
+        s for s in unit.globals if s.storage == storage and not s.glsl_name.startswith("gl_")
+    ]
+    structs: dict[str, str] = {}
+    lines: list[str] = []
+    bare_members: dict[str, list[str]] = {}
+    for symbol in symbols:
+        location = symbol.layout.get("location")
+        head = (
+            f"layout(location = {location}) "
+            if location is not None and unit.version >= 410
+            else ""
+        )
+        flat = "".join(f"{q} " for q in ("flat", "noperspective") if q in symbol.qualifiers)
+        if symbol.block and symbol.type.name == symbol.block:
+            members = _members(symbol.type, structs, in_a_block=True)
+            lines.append(f"{head}{other_side} {symbol.block} {{ {members} }} {symbol.glsl_name};")
+        elif symbol.block:
+            member = flat + _declaration(symbol.type, symbol.glsl_name, structs)
+            bare_members.setdefault(symbol.block, []).append(member)
+        else:
+            lines.append(
+                f"{head}{flat}{other_side} {_declaration(symbol.type, symbol.glsl_name, structs)}"
+            )
+    lines += [f"{other_side} {block} {{ {' '.join(m)} }};" for block, m in bare_members.items()]
+    return [*structs.values(), *lines]
+
+
+def _members(type_: Type, structs: dict[str, str], in_a_block: bool = False) -> str:
+    return " ".join(
+        "flat " * (in_a_block and member.base in ("int", "uint"))
+        + _declaration(member, name, structs)
+        for name, member in type_.fields
+    )
+
+
+def _declaration(type_: Type, name: str, structs: dict[str, str]) -> str:
+    if type_.fields:
+        members = _members(type_, structs)
+        structs.setdefault(type_.name, f"struct {type_.name} {{ {members} }};")
+    return f"{type_.name} {name}{''.join(f'[{length or 1}]' for length in type_.lengths)};"

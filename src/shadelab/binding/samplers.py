@@ -1,0 +1,189 @@
+"""Textures, by the part that their texels play."""
+
+import numpy as np
+
+from shadelab.binding import words
+from shadelab.binding.scalars import COMPARISONS
+from shadelab.binding.table import Table, inputs_of, is_lookup
+from shadelab.binding.terms import Term
+from shadelab.binding.vectors import Vectors
+from shadelab.flow.graph import COPIES, Input, Value, ancestors
+from shadelab.scene.material import Texture
+
+_WHITE, _BLACK, _DIM = (1, 1, 1, 1), (0, 0, 0, 1), (0.15, 0.15, 0.15, 1)
+_BY_WORD = {
+    "normal": "normal_map",
+    "height": "height_map",
+    "bump": "height_map",
+    "emissive": "emissive_map",
+    "occlusion": "occlusion_map",
+    "opacity": "opacity_map",
+    "specular": "specular_map",
+    "diffuse": "diffuse_map",
+}
+
+
+def read_samplers(table: Table, vectors: Vectors, terms: list[Term]) -> None:
+    for given in table.unread():
+        if given.type.is_sampler:
+            _read_lookup_table(table, vectors, given)
+    for given in table.unread():
+        if given in vectors.normal_maps and not words.says(given, "height diffuse color"):
+            table.say(given, "normal_map", "its texels become a direction")
+        elif given.type.is_sampler:
+            _read_by_name(table, given)
+    for given in table.unread():
+        if given.type.is_sampler:
+            _read_by_terms(table, given, [term for term in terms if given in term.inputs])
+
+
+def _lookups(table: Table, given: Input) -> list[Value]:
+    return [user for user, _ in table.uses(table.graph.inputs[given]) if is_lookup(user)]
+
+
+def _read_lookup_table(table: Table, vectors: Vectors, given: Input) -> None:
+    """Samplers that no material has a map for."""
+    lookups = _lookups(table, given)
+    made_of = set(ancestors(*(lookup.arguments[1] for lookup in lookups)))
+    meanings = {table.meaning(value.input) for value in made_of if value.input}
+    is_compared = any(
+        user.op in COMPARISONS
+        for v in lookups
+        for user, _ in table.uses(v, ("swizzle", "+", "-", "*"))
+    )
+    cosines = {vectors.cosines[value].kind for value in made_of if value in vectors.cosines}
+    if (
+        "Shadow" in given.type.name
+        or words.says(given, "shadow")
+        or (is_compared and "uv" not in meanings)
+    ):
+        table.say(given, None, "a shadow map: nothing is in shadow", value=_WHITE)
+    elif words.says(given, "brdf"):
+        table.say(given, None, "a BRDF table: the Fresnel term is kept", value=(1, 0, 0, 1))
+    elif "Cube" in given.type.name or words.says(given, "environment"):
+        shade = _WHITE if words.mentions(given, "light") else _DIM
+        table.say(given, None, "the scene has no surroundings: an even gray", value=shade)
+    elif cosines and "uv" not in meanings and "normal" in meanings:
+        ramp = np.linspace(0, 1, 256)[None] ** (32 if "highlight" in cosines else 1)
+        texture = Texture(ramp, wrap=("clamp", "clamp"))
+        table.say(given, None, "it is indexed by a cosine: a ramp", texture=texture, guessed=True)
+
+
+def named_map(given: Input) -> str | None:
+    metallic, rough = words.says(given, "metallic"), words.says(given, "roughness")
+    if (metallic and rough) or words.says(given, "orm mra arm"):
+        return "metallic_roughness_map"
+    if metallic or rough:
+        return "metallic_map" if metallic else "roughness_map"
+    return next((meaning for word, meaning in _BY_WORD.items() if words.says(given, word)), None)
+
+
+def _read_by_name(table: Table, given: Input) -> None:
+    meaning = named_map(given)
+    if meaning is None:
+        return
+    scaled = set(filter(None, map(table.meaning, table.graph.inputs)))
+    # Where no uniform holds the material's number, the stand-in texel does.
+    if meaning == "metallic_roughness_map":
+        order = (
+            ("metallic", "roughness")
+            if words.says(given, "mra")
+            else (None, "roughness", "metallic")
+        )
+        packed = tuple(
+            (i, f"material_{n}") for i, n in enumerate(order) if n and f"material_{n}" not in scaled
+        )
+        table.say(given, meaning, "by its name", packed=packed)
+    elif meaning in ("metallic_map", "roughness_map", "emissive_map"):
+        factor = "material_" + meaning.removesuffix("_map")
+        is_scaled = any(
+            table.meaning(i) == factor
+            for v in _lookups(table, given)
+            for i in _multipliers(table, v)
+        )
+        table.say(given, meaning, "by its name", factors=() if is_scaled else (factor,))
+    else:
+        table.say(given, meaning, "by its name")
+
+
+def _multipliers(table: Table, lookup: Value) -> list[Input]:
+    products = [
+        user for user, _ in table.uses(lookup, ("swizzle", "construct", "pow")) if user.op == "*"
+    ]
+    return inputs_of(*products)
+
+
+def _read_by_terms(table: Table, given: Input, terms: list[Term]) -> None:
+    kinds = {term.kind for term in terms}
+    is_second = any(table.meaning(other) == "diffuse_map" for t in terms for other in t.inputs)
+    if kinds == {"specular"}:
+        table.say(given, "specular_map", "its texels multiply the specular light alone")
+    elif (
+        kinds == {"ambient"}
+        and table.meaning_one_of("diffuse_map")
+        and not is_second
+        and all(t.inputs == (given,) for t in terms)
+        and _is_added(table, given)
+    ):
+        table.say(
+            given,
+            "emissive_map",
+            "its texels are added unlit",
+            factors=("material_emissive",),
+            guessed=True,
+        )
+    elif terms and not is_second:
+        table.say(given, "diffuse_map", "its texels color the surface")
+    elif table.graph.inputs[given] in table.placing:
+        table.say(given, "height_map", "its texels move the vertex", value=_BLACK, guessed=True)
+    else:
+        table.say(given, None, "the material has no such map: white", value=_WHITE, guessed=True)
+
+
+def _is_added(table: Table, given: Input) -> bool:
+    uses = (
+        u
+        for lookup in _lookups(table, given)
+        for u, _ in table.uses(lookup, ("swizzle", "construct"))
+    )
+    return any(user.op == "+" for user in uses)
+
+
+def flips_v(table: Table) -> bool:
+    """Whether the shader samples its maps at 1 - v."""
+    senses: dict[Value, tuple[int, ...]] = {}  # How each component changes as v grows.
+    verdicts = []
+    for value in table.graph.values:
+        if is_lookup(value):
+            sampler, sense = value.arguments[0].origin.input, senses.get(value.arguments[1], ())
+            if sampler and table.meaning(sampler) and len(sense) > 1 and sense[1]:
+                verdicts.append(sense[1] < 0)
+        elif any(sense := _sense(table, value, senses)):
+            senses[value] = sense
+    return bool(verdicts) and all(verdicts)
+
+
+def _sense(table: Table, value: Value, senses: dict[Value, tuple[int, ...]]) -> tuple[int, ...]:
+    if value.input:
+        return (0, 1, 0, 0)[: value.type.rows] if table.meaning(value.input) == "uv" else ()
+    if not any(argument in senses for argument in value.arguments):
+        return ()
+    parts = [senses.get(a, (0,) * a.type.rows) for a in value.arguments]
+    first = next(argument for argument in value.arguments if argument in senses)
+    if value.op == "swizzle":
+        return tuple(parts[0][c] for c in value.components)
+    if value.op == "construct":
+        return (*(sign for part in parts for sign in part), 0, 0, 0)[: value.type.rows]
+    if value.op == "insert":
+        written = dict(zip(value.components, parts[1], strict=False))
+        return tuple(written.get(c, sign) for c, sign in enumerate(parts[0]))
+    sense = np.resize(senses[first], value.type.rows)
+    if value.op == "negate" or (value.op == "-" and first is not value.arguments[0]):
+        sense = -sense
+    elif value.op in ("*", "/"):
+        constants = [a.origin.constant for a in value.arguments if not a.type.is_matrix]
+        for constant in (c for c in constants if c is not None):
+            sense = sense * np.sign(constant).astype(int)
+    elif value.op not in (*COPIES, "+", "-", "merge", "fract", "clamp", "mod"):
+        return ()
+    return tuple(map(int, sense))

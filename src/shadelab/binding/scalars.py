@@ -1,0 +1,211 @@
+"""Numbers that their place in the lighting gives away: exponents, attenuation and cones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shadelab.binding import words
+from shadelab.binding.roles import LIGHT_VECTORS
+from shadelab.binding.table import Part, Table, number, uniform_part, uniform_parts
+from shadelab.binding.vectors import Cosine, Source, Vectors
+from shadelab.flow.graph import Input, Value, ancestors
+from shadelab.scene.arrays import Vec3, vec3
+
+COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
+_CLAMPS = ("max", "min", "clamp", "abs", "negate")
+_ATTENUATION = ("attenuation_constant", "attenuation_linear", "attenuation_quadratic")
+
+
+def read_scalars(table: Table, vectors: Vectors) -> dict[Input, Vec3]:
+    """Returns the attenuation that the code itself fixes, by the light's position."""
+    for value, cosine in vectors.cosines.items():
+        if cosine.kind == "cone":
+            _read_cone(table, value, cosine)
+        else:
+            _read_exponent(table, value, cosine)
+    falloffs: dict[Input, Vec3] = {}
+    for value in table.graph.values:
+        if value.op == "/" and value.arguments[1].type.is_scalar:
+            falloffs |= _read_attenuation(table, vectors, value)
+    for value in table.graph.values:
+        if distance := _distance(table, vectors, value):
+            _read_range(table, value, distance.light)
+    return falloffs
+
+
+def _light_among(table: Table, sources: object) -> Input | None:
+    lights = table.meaning_one_of(*LIGHT_VECTORS)
+    return next((light for light in lights if light in sources), None)  # type: ignore[operator]
+
+
+def _say(table: Table, part: Part, meaning: str, reason: str, light: Input | None) -> None:
+    table.say_of_part(part, meaning, reason)
+    if light:
+        table.owners.setdefault(part[0], light)
+
+
+def _read_exponent(table: Table, value: Value, cosine: Cosine) -> None:
+    for user, operand in table.uses(value, _CLAMPS):
+        if user.op == "acos" and cosine.kind == "highlight":
+            widths = [u.arguments[1] for u, _ in table.uses(user) if u.op == "/"]
+            for part in filter(None, map(uniform_part, widths)):
+                table.say_of_part(part, "material_roughness", "it is the width of a highlight")
+        if user.op != "pow" or user.arguments[0] is not operand or cosine.kind != "highlight":
+            continue
+        exponent = user.arguments[1].origin
+        factors = [number(a) or 0 for a in exponent.arguments] if exponent.op == "*" else []
+        scale = 1 / max(factors) if factors and max(factors) >= 64 else 1.0  # It runs from 0 to 1.
+        parts = [part for part in uniform_parts(exponent) if part[0].type.base != "bool"]
+        named = [part for part in parts if words.says(part[0], "shininess exponent")]
+        for part in (named or parts)[:1]:
+            if not words.says(part[0], "roughness"):
+                reason = "it is the exponent of a highlight's cosine"
+                table.say_of_part(part, "material_shininess", reason, scale=scale)
+
+
+# Cones
+
+
+def _read_cone(table: Table, value: Value, cosine: Cosine) -> None:
+    light = _light_among(table, cosine.parties)
+    if light is None or table.meaning(light) != "light_position":
+        return
+    edges: dict[Part, str] = {}
+    exponents: list[Part] = []
+    for user, other, unit in _cone_operands(table, value, "cos", 0):
+        for part in uniform_parts(other):
+            if user.op == "pow":
+                exponents.append(part)
+            elif part[0].type.base == "float" and not (
+                part[1] is not None and part[1] < 3 and part[0] in table.readings
+            ):
+                edges.setdefault(part, _angle_unit(other, unit))
+    # The edge that the cosine meets first is the outer one, unless the names say otherwise.
+    order = sorted(edges, key=lambda p: words.says(p[0], "inner") - words.says(p[0], "outer"))
+    for part, edge in zip(order, ("outer", "inner"), strict=False):
+        _say(table, part, f"cone_{edge}_{edges[part]}", "it bounds a spot's cone", light)
+    for given, component in exponents:
+        if component is None:
+            reason = "a spot's exponent, kept low so that the cone is evenly lit"
+            table.say(given, None, reason, value=0.01 if edges else 1)
+
+
+def _cone_operands(
+    table: Table, value: Value, unit: str, depth: int
+) -> Iterator[tuple[Value, Value, str]]:
+    """What the spot's cosine or angle is set against, with the unit that it has by then."""
+    later = []
+    for user, operand in table.uses(value, _CLAMPS):
+        others = [a for a in user.arguments if a is not operand]
+        if user.op in ("acos", "degrees"):
+            later.append((user, "radians" if user.op == "acos" else "degrees"))
+        elif (
+            user.op in ("-", "/", "step", "smoothstep", "pow", *COMPARISONS) and user.type.is_scalar
+        ):
+            yield from ((user, other, unit) for other in others)
+            later += [(user, unit)] if user.op == "-" else []
+    for user, then in later if depth < 4 else ():
+        yield from _cone_operands(table, user, then, depth + 1)
+
+
+def _angle_unit(value: Value, unit: str) -> str:
+    made_of = list(ancestors(value))
+    numbers = [n for v in made_of if (n := number(v))]
+    if (
+        any(v.op == "radians" for v in made_of)
+        or np.isclose(numbers, [[180], [np.pi / 180]], 0.01).any()
+    ):
+        return "degrees"
+    return "radians" if any(v.op == "cos" for v in made_of) else unit
+
+
+# Distances
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A coefficient times uniforms times a power of the distance to a light."""
+
+    coefficient: float = 1.0
+    parts: tuple[Part, ...] = ()
+    degree: float = 0
+    light: Input | None = None
+
+    def times(self, other: "_Term") -> "_Term":
+        coefficient, degree = self.coefficient * other.coefficient, self.degree + other.degree
+        return _Term(coefficient, self.parts + other.parts, degree, self.light or other.light)
+
+
+def _distance(table: Table, vectors: Vectors, value: Value) -> _Term | None:
+    squared = value.op == "dot" and value.arguments[0].origin is value.arguments[1].origin
+    if value.op not in ("length", "distance") and not squared:
+        return None
+    makeups = [vectors.makeups[a] for a in value.arguments if a in vectors.makeups]
+    sources: set[Source] = {source for made in makeups for source in made.signs}
+    lights = [i for i in table.meaning_one_of("light_position") if i in sources]
+    return _Term(degree=1 + squared, light=lights[0]) if lights else None
+
+
+def _polynomial(table: Table, vectors: Vectors, value: Value, depth: int = 0) -> list[_Term]:
+    """Empty where the value is no polynomial in the distance."""
+    value = value.origin
+    if (constant := number(value)) is not None:
+        return [_Term(constant)]
+    if part := uniform_part(value):
+        return [_Term(parts=(part,))]
+    if distance := _distance(table, vectors, value):
+        return [distance]
+    if depth > 6 or value.op not in ("+", "*", "pow", "sqrt", "max", "merge", "dot"):
+        return []
+    operands = list(value.arguments)
+    if value.op == "dot":
+        operands.sort(key=lambda operand: operand.origin.op == "construct")
+        given, powers = operands[0].origin.input, operands[1].origin
+        if not given or powers.op != "construct":
+            return []
+        columns = [_polynomial(table, vectors, power, depth + 1) for power in powers.arguments]
+        return [
+            t.times(_Term(parts=((given, i),))) for i, column in enumerate(columns) for t in column
+        ]
+    first, *others = (_polynomial(table, vectors, a, depth + 1) for a in operands[:2])
+    if value.op == "+":
+        return (first + others[0])[:16] if first and others[0] else []
+    if value.op == "*":
+        return [a.times(b) for a in first for b in others[0]][:16]
+    if value.op in ("max", "merge"):
+        return max([first, *others], key=lambda terms: any(term.light for term in terms))
+    power = 0.5 if value.op == "sqrt" else number(operands[1])
+    return (
+        [_Term(degree=first[0].degree * power, light=first[0].light)]
+        if power and len(first) == 1
+        else []
+    )
+
+
+def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> dict[Input, Vec3]:
+    terms = _polynomial(table, vectors, quotient.arguments[1])
+    light = next((term.light for term in terms if term.light), None)
+    dividend = vectors.makeups.get(quotient.arguments[0])
+    if light is None or (dividend and "position" in dividend.signs):
+        return {}
+    fixed = np.zeros(3)
+    for term in (term for term in terms if term.degree in (0, 1, 2)):
+        if not term.parts:
+            fixed[int(term.degree)] += term.coefficient
+        elif len(term.parts) == 1:
+            reason = "its place in a polynomial of the light's distance"
+            _say(table, term.parts[0], _ATTENUATION[int(term.degree)], reason, light)
+    return {light: vec3(fixed)} if fixed.any() else {}
+
+
+def _read_range(table: Table, distance: Value, light: Input | None) -> None:
+    for user, operand in table.uses(distance, ("sqrt",)):
+        is_divided = user.op == "/" and user.arguments[0] is operand
+        if is_divided or user.op in ("smoothstep", "step", "-", *COMPARISONS):
+            others = [a for a in user.arguments if a is not operand and a.type.is_scalar]
+            parts = [part for other in others[-1:] for part in uniform_parts(other)]
+            if len(parts) == 1:
+                _say(
+                    table, parts[0], "light_range", "the light's distance is set against it", light
+                )

@@ -1,0 +1,106 @@
+"""Uniforms that only choose between branches, and the setting that shows the most lighting."""
+
+import numpy as np
+
+from shadelab.binding import words
+from shadelab.binding.conditions import reached
+from shadelab.binding.lights import owner_by_name
+from shadelab.binding.roles import LIGHT_VECTORS
+from shadelab.binding.scalars import COMPARISONS
+from shadelab.binding.table import Table, number
+from shadelab.binding.vectors import Vectors
+from shadelab.flow.graph import Input, Value
+
+_LOGIC = ("construct", "!", "&&", "||", "^^", "&")
+_UNWANTED = "shadow fog debug show wireframe wire invert inverse reverse flip no disable unlit flat bone instance rim cell toon gamma"
+_MOST_TRIALS = 200
+
+
+def find_switches(table: Table) -> list[Input]:
+    """Set them aside before colors are read; `set_switches` then gives them values."""
+    switches = [given for given in table.unread() if _only_chooses(table, given)]
+    for given in switches:
+        table.say(given, "switch", "it only chooses between branches", value=0)
+    return switches
+
+
+def _only_chooses(table: Table, given: Input) -> bool:
+    value = table.graph.inputs[given]
+    if not given.type.is_scalar or given.type.base == "bool":
+        return given.type.is_scalar
+    uses = [user for user, _ in table.uses(value, _LOGIC)]
+    return all(
+        user.op in COMPARISONS and any(number(a) is not None for a in user.arguments)
+        for user in uses
+    ) and (bool(uses) or given.type.base != "float")
+
+
+def set_switches(
+    table: Table, vectors: Vectors, switches: list[Input]
+) -> dict[Input, tuple[str, float, float]]:
+    """Returns those that turn a map on: the map, and the settings without and with it."""
+    color = table.graph.color
+    supposed: dict[Input, float] = {}
+    for_maps: dict[Input, tuple[str, float, float]] = {}
+    trials = 0
+    for given in switches:
+        settings = _settings(table, given)
+        trials += len(settings)
+        if color is None or trials > _MOST_TRIALS:
+            break
+        runs = {setting: reached(color, supposed | {given: setting}) for setting in settings}
+        best = max(settings, key=lambda setting: _lighting(table, vectors, runs[setting]))
+        if owner := _light_it_enables(table, given, runs, best):
+            table.amend(given, meaning="light_enabled", value=None, reason="it turns a light on")
+            table.owners[given] = owner
+        else:
+            table.amend(given, value=np.asarray(float(best)))
+            if turned := _map_it_enables(table, given, runs):
+                for_maps[given] = turned
+        supposed[given] = best
+    return for_maps
+
+
+def _settings(table: Table, given: Input) -> list[float]:
+    """Those worth trying, the one that its name suggests first."""
+    uses = table.uses(table.graph.inputs[given], _LOGIC)
+    compared = {n for user, _ in uses for a in user.arguments if (n := number(a)) is not None}
+    wanted = words.says(given, "enabled light specular blinn diffuse") and not words.says(
+        given, _UNWANTED
+    )
+    whole = sorted(n for n in compared if n.is_integer()) if given.type.base != "bool" else []
+    return list(dict.fromkeys([*((1.0, 0.0) if wanted else (0.0, 1.0)), *whole]))[:8]
+
+
+def _lighting(table: Table, vectors: Vectors, run: set[Value]) -> tuple[int, int]:
+    cosines = [vectors.cosines[value] for value in run if value in vectors.cosines]
+    lights = {v.input for v in run if v.input and table.meaning(v.input) in LIGHT_VECTORS}
+    return len({cosine.kind for cosine in cosines} - {"cone"}), len(lights)
+
+
+def _light_it_enables(
+    table: Table, given: Input, runs: dict[float, set[Value]], best: float
+) -> Input | None:
+    if best != 1 or len(runs) > 2 or not (None in given.path or words.says(given, "enabled")):
+        return None
+    gained = [value.input for value in runs[1] - runs[0] if value.input]
+    lights = [light for light in table.meaning_one_of(*LIGHT_VECTORS) if light in gained]
+    is_one_light = len({table.owners.get(light, light) for light in lights}) == 1
+    if not is_one_light or len(given.path) == 1 or (None in lights[0].path) != (None in given.path):
+        return None
+    return owner_by_name(table, given, lights)
+
+
+def _map_it_enables(
+    table: Table, given: Input, runs: dict[float, set[Value]]
+) -> tuple[str, float, float] | None:
+    def maps(setting: float) -> set[str]:
+        inputs = [v.input for v in runs[setting] if v.input and v.input.storage != "varying"]
+        meanings = (table.meaning(i) or "" for i in inputs)
+        return {meaning for meaning in meanings if meaning.endswith("_map") or meaning == "color"}
+
+    off, on = min(runs, key=lambda s: len(maps(s))), max(runs, key=lambda s: len(maps(s)))
+    gained = maps(on) - maps(off)
+    if len(runs) > 2 or words.says(given, "debug show") or len(gained) != 1:
+        return None
+    return gained.pop(), off, on

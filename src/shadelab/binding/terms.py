@@ -1,0 +1,139 @@
+"""The color multiplied out into a sum of products, each ambient, diffuse or specular."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from shadelab.binding.roles import LIGHT_VECTORS, is_eye
+from shadelab.binding.table import Table, is_lookup, number
+from shadelab.binding.vectors import Cosine, Vectors
+from shadelab.flow.graph import COPIES, Input, Value, ancestors
+
+Kind: TypeAlias = Literal["ambient", "diffuse", "specular"]
+
+# A product's factors are inputs, and these marks: "diffuse" and "specular" for the cosines, "facing"
+# for n.v, and "fixed" for a constant that the author chose as a color or a strength.
+_Product: TypeAlias = frozenset[Input | str]
+_Sum: TypeAlias = tuple[_Product, ...]
+_ONE: _Sum = (frozenset(),)
+_MOST = 200
+_SUMS = ("+", "-", "merge", "max", "min", "negate", "abs", "sqrt", "swizzle", "index")
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    kind: Kind
+    inputs: tuple[Input, ...]
+    lights: tuple[Input, ...]  # The positions or directions that its cosine is from.
+    fixed: bool  # A constant stands where a color or a strength would.
+
+
+def lighting_terms(table: Table, vectors: Vectors) -> list[Term]:
+    color = table.graph.color
+    if color is None:
+        return []
+    needed = set(ancestors(color, control=True))
+    expansion = _Expansion(table, vectors)
+    for value in table.graph.values:
+        if value in needed:
+            expansion.visit(value)
+    products = expansion.sums[color]
+    has_diffuse = any("diffuse" in product for product in products)
+    order = {given: index for index, given in enumerate(table.graph.inputs)}
+    terms = []
+    for product in products:
+        inputs = sorted((f for f in product if isinstance(f, Input)), key=order.__getitem__)
+        lights = tuple(i for i in inputs if table.meaning(i) in LIGHT_VECTORS)
+        lit = "diffuse" in product or ("facing" in product and not has_diffuse)
+        kind: Kind = "specular" if "specular" in product else "diffuse" if lit else "ambient"
+        fixed = "fixed" in product or (kind == "ambient" and "facing" in product)
+        terms.append(Term(kind, tuple(i for i in inputs if i not in lights), lights, fixed))
+    return terms
+
+
+class _Expansion:
+    def __init__(self, table: Table, vectors: Vectors) -> None:
+        self._table, self._vectors = table, vectors
+        self.sums: dict[Value, _Sum] = {}
+
+    def visit(self, value: Value) -> None:
+        self.sums[value] = tuple(dict.fromkeys(self._expand(value)))[:_MOST] or _ONE
+
+    def _expand(self, value: Value) -> _Sum:
+        op, parts = value.op, [self.sums[argument] for argument in value.arguments]
+        if op in COPIES:
+            return parts[0]
+        if value.input:
+            return (frozenset({value.input}),) if self._may_be_a_factor(value.input) else _ONE
+        if value.constant is not None:
+            return _ONE if number(value) in (0, 1) else (frozenset({"fixed"}),)
+        if value in self._vectors.cosines:
+            return self._of_cosine(self._vectors.cosines[value])
+        if is_lookup(value):
+            return _times(parts[0], _marks(parts[1]))
+        if (
+            op == "swizzle"
+            and value.components == (3,)
+            and not is_lookup(value.arguments[0].origin)
+        ):
+            return _ONE
+        if op == "*" and not any(argument.type.is_matrix for argument in value.arguments):
+            return _times(*parts)
+        if op in ("/", "pow", "clamp", "exp", "exp2"):
+            return parts[0]
+        if op == "construct":
+            return _plus(
+                value.arguments[
+                    : 1 if value.arguments[:1] and value.arguments[0].type.rows > 2 else 3
+                ],
+                parts,
+            )
+        if op == "insert":
+            return parts[0] if value.components == (3,) else _plus(value.arguments, parts)
+        if op == "mix":
+            return _times(_plus(value.arguments[:2], parts), _marks(parts[2]))
+        if op == "merge" and all(a.origin.op in ("constant", "undefined") for a in value.arguments):
+            return _marks(tuple(p for c in value.choosers for p in self.sums[c]))  # Toon bands.
+        if op in _SUMS:
+            return _plus(value.arguments, parts)
+        return _marks(tuple(product for part in parts for product in part))
+
+    def _may_be_a_factor(self, given: Input) -> bool:
+        known = self._table.readings.get(given)
+        if known is None:
+            return not given.type.is_matrix
+        return (
+            known.meaning == "color"
+            or known.storage == "sampler"
+            or known.stated
+            and not known.space
+        )
+
+    def _of_cosine(self, cosine: Cosine) -> _Sum:
+        lights = {p for p in cosine.parties if isinstance(p, Input) and not is_eye(self._table, p)}
+        if cosine.kind == "cone":
+            return _ONE
+        if cosine.kind == "highlight" or any(
+            self._table.meaning(i) == "half_vector" for i in lights
+        ):
+            return (frozenset({"specular", *lights}),)
+        if all(is_eye(self._table, party) for party in cosine.parties):
+            return (frozenset({"facing"}),)
+        return (frozenset({"diffuse", *lights}),)
+
+
+def _times(left: _Sum, right: _Sum) -> _Sum:
+    return tuple(a | b for a in left for b in right[: max(1, 8 * _MOST // len(left))])
+
+
+def _plus(operands: tuple[Value, ...], parts: list[_Sum]) -> _Sum:
+    """Constants that are added, or that bound a value, are no factors of anything."""
+    pairs = zip(operands, parts, strict=False)
+    return tuple(
+        p for a, part in pairs if a.origin.op not in ("constant", "undefined") for p in part
+    )
+
+
+def _marks(products: _Sum) -> _Sum:
+    """Only which cosines a value depends on: it is a function of them, and no product."""
+    marks = {f for p in products for f in p if f in ("diffuse", "specular", "facing")}
+    return (frozenset(marks),)

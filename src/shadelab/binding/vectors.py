@@ -1,0 +1,279 @@
+"""What each vector is made of, and the places where vectors meet.
+
+`normalize(lightPos - P)` is made of +lightPos and -position, whatever matrices and copies came
+between. That is enough to tell N, L, V, H and R apart before any input has a meaning.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from shadelab.binding import words
+from shadelab.binding.products import Products
+from shadelab.binding.table import Table, is_lookup, is_triple, number
+from shadelab.flow.graph import COPIES, Input, Value
+
+#: A uniform or a sampler; or "position", "normal", "tangent", "constant", "eye" (a point that
+#: is taken from a matrix) or "origin" (the eye is taken to be there).
+Source: TypeAlias = Input | str
+
+_SURFACE = {
+    "position": "position",
+    "normal": "normal",
+    "tangent": "tangent",
+    "bitangent": "tangent",
+}
+
+
+@dataclass(frozen=True)
+class Makeup:
+    signs: Mapping[Source, int] = field(default_factory=dict)
+    unit: bool = False  # It was normalized, so it is no point.
+    halfway: bool = False  # It is the sum of two directions.
+
+    @property
+    def parties(self) -> dict[Source, int]:
+        """The lights and eyes in it."""
+        return {s: sign for s, sign in self.signs.items() if not _is_of_the_surface(s)}
+
+    @property
+    def samplers(self) -> list[Input]:
+        return [s for s in self.signs if isinstance(s, Input) and s.type.is_sampler]
+
+    @property
+    def is_surface_point(self) -> bool:
+        return not self.unit and set(self.signs) == {"position"}
+
+    @property
+    def has_normal(self) -> bool:
+        return any(_is_of_the_surface(s) and s != "position" for s in self.signs)
+
+    @property
+    def is_normal(self) -> bool:
+        return self.has_normal and not self.parties and "position" not in self.signs
+
+    def times(self, sign: int) -> "Makeup":
+        return replace(self, signs={source: own * sign for source, own in self.signs.items()})
+
+    def as_direction(self) -> "Makeup":
+        origin = {"origin": -self.signs["position"]} if self.is_surface_point else {}
+        return replace(self, signs={**self.signs, **origin}, unit=True)  # type: ignore[dict-item]
+
+
+def _is_of_the_surface(source: Source) -> bool:
+    return source in _SURFACE if isinstance(source, str) else source.type.is_sampler
+
+
+@dataclass(frozen=True)
+class Cosine:
+    """`facing` is n.l or n.v; `highlight` is n.h or r.v; `cone` is l.d, for a spot's axis d."""
+
+    kind: Literal["facing", "highlight", "cone"]
+    parties: Mapping[Source, int]  # For `facing`, +1 where that party points off the surface.
+    axes: Mapping[Source, int] = field(default_factory=dict)  # +1 where it runs along the rays.
+
+
+class Vectors:
+    def __init__(self, table: Table, products: Products) -> None:
+        self._table, self._products = table, products
+        self.makeups: dict[Value, Makeup] = {}
+        self.cosines: dict[Value, Cosine] = {}
+        self.offsets: dict[Input, list[Value]] = {}  # Where the surface point is taken from it.
+        self.aims: list[tuple[Input, Input]] = []  # Uniforms, one subtracted from the other.
+        self.incident: dict[Source, int] = {}  # The signs with which they are reflected.
+        self.normal_maps: set[Input] = set()
+        self.projections: set[Value] = set()  # Vectors of dots with a tangent frame's axes.
+        for value in table.graph.values:
+            if value.op == "dot":
+                self._note_dot(value)
+            elif value.type.is_vector and value.type.rows > 2 and (made := self._makeup(value)):
+                self.makeups[value] = made
+
+    def _makeup(self, value: Value) -> Makeup | None:
+        op = value.op
+        parts = [self.makeups.get(argument) for argument in value.arguments]
+        known = [part for part in parts if part]
+        if value.input:
+            return self._of_input(value.input)
+        if value.constant is not None:
+            return Makeup({"constant": 1} if value.constant[:3].any() else {})
+        if is_lookup(value):
+            sampler = value.arguments[0].origin.input
+            return sampler and Makeup({sampler: 1})
+        if value in self._products.transforms:
+            return self._transformed(value)
+        if op == "swizzle" and value.arguments[0].type.is_matrix:
+            return Makeup({"eye": 1}) if value.components == (3,) else None
+        if op in ("construct", "insert") and not (known and op == "construct"):
+            return self._assembled(value)
+        if not known:
+            return None
+        if op in COPIES or op in ("swizzle", "construct", "faceforward", "dFdx", "dFdy"):
+            return known[0]
+        if op == "negate":
+            return known[0].times(-1)
+        if op == "normalize":
+            self.normal_maps.update(known[0].samplers)
+            return known[0].as_direction()
+        if op in ("+", "-") and parts[0] and parts[1]:
+            return self._sum(value, parts[0], parts[1].times(-1 if op == "-" else 1))
+        if op in ("+", "-", "*", "/"):
+            return self._scaled(value, parts)
+        if op in ("merge", "mix"):
+            return _either(known)
+        return self._turned(op, parts)
+
+    def _of_input(self, given: Input) -> Makeup | None:
+        meaning = self._table.meaning(given) or ""
+        if given.storage != "uniform" and meaning in _SURFACE:
+            return Makeup({_SURFACE[meaning]: 1})
+        if not is_triple(given) or (given.storage != "uniform" and given in self._table.readings):
+            return None
+        places = self._table.graph.inputs[given] in self._table.placing
+        spatial = words.is_of_a_light(given) or words.is_of_the_eye(given)
+        return None if places and not spatial else Makeup({given: 1})
+
+    def _transformed(self, value: Value) -> Makeup | None:
+        vector, product = self._products.transforms[value]
+        made = self.makeups.get(vector)
+        if made and not made.signs:
+            return Makeup({"eye": 1})  # inverse(view) * vec4(0, 0, 0, 1)
+        if made and any(isinstance(factor.matrix, Value) for factor in product.factors):
+            self.normal_maps.update(made.samplers)
+        return made
+
+    def _assembled(self, value: Value) -> Makeup | None:
+        """A vector that is put together from scalars, or has some of them replaced."""
+        if value.op == "insert" and len(value.components) > 2:
+            return self.makeups.get(value.arguments[1])
+        scalars = [scalar.origin for scalar in _components(value)]
+        if len(scalars) == 3 and all(scalar.op == "dot" for scalar in scalars):
+            operands = [self.makeups.get(operand) for operand in scalars[0].arguments]
+            if moved := next((made for made in operands if made and not made.is_normal), None):
+                self.projections.add(value)
+                for scalar in scalars:
+                    self.cosines.pop(scalar, None)
+                return moved
+        if value.op == "insert":
+            return self.makeups.get(value.arguments[0]) or self._whole(value.arguments[1])
+        wholes = [self._whole(argument) for argument in value.arguments[:3]]
+        return next((whole for whole in wholes if whole), None) if len(wholes) > 1 else None
+
+    def _whole(self, part: Value) -> Makeup | None:
+        """The makeup of the vector that `part` is a few components of, scaled or shifted."""
+        part, sign = part.origin, 1
+        while part.op in ("negate", "*", "-", "+"):
+            sign *= -1 if part.op == "negate" else 1
+            part = next((a for a in part.arguments if number(a) is None), part.arguments[0]).origin
+        whole = self.makeups.get(part.arguments[0]) if part.op == "swizzle" else None
+        return whole and whole.times(sign)
+
+    def _sum(self, value: Value, left: Makeup, right: Makeup) -> Makeup:
+        if not left.signs or not right.signs:
+            return left if left.signs else right
+        for one, other in ((left, right), (right, left)):
+            if one.is_surface_point and not other.unit and "position" not in other.signs:
+                return self._offset(value, one, other)
+            if one.samplers and set(other.signs) == {"constant"}:
+                return one  # Decoding.
+        if left.is_surface_point != right.is_surface_point:
+            left, right = (m.as_direction() if m.is_surface_point else m for m in (left, right))
+        signs = {**right.signs, **left.signs}
+        placed = "position" in left.signs and "position" in right.signs
+        directed = left.unit or right.unit or placed or value.op == "+"
+        halfway = bool(left.parties and right.parties and directed)
+        if value.op == "-" and not directed and len(signs) == 2:
+            ends = [source for source in (*left.signs, *right.signs) if isinstance(source, Input)]
+            self.aims += [(ends[0], ends[1])] if len(ends) == 2 else []
+        return Makeup(signs, left.unit or right.unit, halfway or left.halfway or right.halfway)
+
+    def _offset(self, value: Value, point: Makeup, other: Makeup) -> Makeup:
+        opposed = {s: n for s, n in other.parties.items() if n != point.signs["position"]}
+        for source in opposed:
+            if isinstance(source, Input):
+                self.offsets.setdefault(source, []).append(value)
+        return Makeup({**point.signs, **opposed})  # Anything else only displaces the point.
+
+    def _scaled(self, value: Value, parts: list[Makeup | None]) -> Makeup | None:
+        varied = [
+            i for i, part in enumerate(parts) if part and value.arguments[i].origin.constant is None
+        ]
+        index = varied[0] if varied else 0 if parts[0] else 1
+        made, other = parts[index], value.arguments[1 - index]
+        if made is None or (
+            other.type.is_vector and other.origin.constant is None and value.op in "*/"
+        ):
+            return None  # Colors are multiplied like this; directions are not.
+        if value.op in "+-":
+            return made.times(-1) if value.op == "-" and index else made
+        if "tangent" in made.signs and (weight := self._whole(other)):
+            self.normal_maps.update(weight.samplers)
+        if value.op == "/" and made.parties and number(other) is None and "position" in made.signs:
+            return made.as_direction()
+        return made.times(-1) if (number(other) or 0) < 0 else made
+
+    def _turned(self, op: str, parts: list[Makeup | None]) -> Makeup | None:
+        first = parts[0]
+        if op in ("reflect", "refract") and first:
+            self.normal_maps.update(parts[1].samplers if parts[1] else ())
+            incident = first.as_direction()
+            self.incident = incident.parties | self.incident
+            return replace(incident, signs={**incident.signs, "normal": 1})
+        if op == "cross" and first and parts[1]:
+            if first.is_surface_point and parts[1].is_surface_point:
+                return Makeup({"normal": 1})  # Of a face, from its edges or derivatives.
+            return Makeup({"tangent": 1}) if first.is_normal or parts[1].is_normal else None
+        return None
+
+    def _note_dot(self, value: Value) -> None:
+        a, b = (self.makeups.get(argument) for argument in value.arguments)
+        if not a or not b or value.arguments[0].origin is value.arguments[1].origin:
+            return
+        a, b = (b, a) if b.is_normal else (a, b)
+        negated = any(user.op == "negate" for user, _ in self._table.uses(value))
+        sign = -1 if negated else 1
+        if a.is_normal:
+            self._note_facing(value, a, b.as_direction(), sign)
+        elif a.has_normal or b.has_normal:
+            a, b = (a, b) if a.has_normal else (b, a)
+            self.cosines[value] = Cosine("highlight", a.parties | b.as_direction().parties)
+        elif ("position" in a.signs) != ("position" in b.signs) and not (a.halfway or b.halfway):
+            ray, axis = (a, b) if "position" in a.signs else (b, a)
+            axes = axis.times(sign * ray.signs["position"]).parties
+            self.cosines[value] = Cosine("cone", ray.as_direction().parties, axes)
+
+    def _note_facing(self, value: Value, normal: Makeup, other: Makeup, sign: int) -> None:
+        only_texels = len(normal.samplers) == len(normal.signs) and not normal.unit
+        if not other.parties or (
+            only_texels and "position" not in other.signs and not self._is_decoded(value)
+        ):
+            return  # A luminance, or a dot between two of the surface's own vectors.
+        self.normal_maps.update(normal.samplers)
+        kind: Literal["highlight", "facing"] = "highlight" if other.halfway else "facing"
+        self.cosines[value] = Cosine(
+            kind, other.times(sign * normal.signs.get("normal", 1)).parties
+        )
+
+    def _is_decoded(self, dot: Value) -> bool:
+        texels = [a for a in dot.arguments if self.makeups[a].samplers]
+        return texels[0].origin.op in ("-", "*", "+")
+
+
+def _either(options: list[Makeup]) -> Makeup:
+    signs: dict[Source, int] = {}
+    for option in reversed(options):
+        signs |= option.signs
+    if any(option.signs.get("normal") == 1 for option in options):
+        signs["normal"] = 1  # The other sign is for back faces.
+    return Makeup(signs, all(o.unit for o in options), any(o.halfway for o in options))
+
+
+def _components(value: Value) -> list[Value]:
+    """The scalars that a vector was last given, whether at once or one by one."""
+    if value.op == "construct":
+        return list(value.arguments)
+    written: dict[int, Value] = {}
+    while value.op == "insert" and len(value.components) == 1:
+        written.setdefault(value.components[0], value.arguments[1])
+        value = value.arguments[0].origin
+    return [written[index] for index in sorted(written)]
