@@ -1,8 +1,10 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from shadelab.formats.models import read_model
 from shadelab.geometry import shapes
 from shadelab.geometry.normals import faceted
 from shadelab.geometry.tangents import with_tangents
@@ -23,6 +25,15 @@ def test_the_frame_follows_rotated_and_mirrored_uvs(degrees, mirror):
     np.testing.assert_allclose(mesh.tangents, [(*along_u, mirror)] * 4, atol=1e-6)
     bitangents = np.cross(mesh.normals, mesh.tangents[:, :3]) * mesh.tangents[:, 3:]
     np.testing.assert_allclose(bitangents, [along_v] * 4, atol=1e-6)
+
+
+def test_tangents_agree_with_a_blender_export():
+    (part,) = read_model(Path(__file__).with_name("blender_export.glb")).parts
+    theirs = at_corners(part.mesh)
+    ours = at_corners(with_tangents(replace(part.mesh, tangents=None)))
+    mapped = np.linalg.det(np.diff(part.mesh.uvs[part.mesh.triangles], axis=1)) != 0
+    assert (mapped.sum(), set(theirs[..., 3].flat)) == (190, {-1, 1})
+    np.testing.assert_allclose(ours[mapped], theirs[mapped], atol=2e-4)  # Blender rounds to 1e-4.
 
 
 def test_a_torus_has_tangents_along_its_ring():

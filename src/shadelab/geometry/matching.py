@@ -19,8 +19,8 @@ def match(options: Array, allowed: Array, count: int) -> Array:
     edges = np.flatnonzero(sizes == 2)
     if len(edges) <= len(options) // 10:
         return _hopcroft_karp(options, allowed, count)
-    (first, middle, last), (has_first, _, has_last) = options[edges].T, allowed[edges].T
-    a, b = np.where(has_first, first, middle), np.where(has_last, last, middle)
+    a = options.take(3 * edges + ~allowed[:, 0].take(edges))
+    b = options.take(3 * edges + 1 + allowed[:, 2].take(edges))
     set_count, sets = csgraph.connected_components(_graph(a, b, count), directed=False)
     roots = np.empty(set_count, np.int32)
     roots[sets] = np.arange(count)
@@ -49,9 +49,11 @@ def _outward(a: Array, b: Array, roots: Array, count: int) -> Array:
     graph = _graph(np.append(a, above), np.append(b, roots), count + 1)
     _, parents = csgraph.breadth_first_order(graph, count, directed=False)
     ends = np.where(parents.take(a) == b, a, np.where(parents.take(b) == a, b, -1))
-    takers = np.empty(count + 1, np.intp)  # Of parallel edges, only one is in the forest.
-    takers[ends] = np.arange(len(ends))
-    return np.where(takers[ends] == np.arange(len(ends)), ends, -1)
+    numbers = np.arange(len(ends), dtype=np.int32)
+    takers = np.empty(count + 1, np.int32)  # Of parallel edges, only one is in the forest.
+    takers.put(ends, numbers)
+    ends[takers.take(ends) != numbers] = -1
+    return ends
 
 
 def _graph(a: Array, b: Array, count: int) -> sparse.csr_array:

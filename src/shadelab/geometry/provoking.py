@@ -21,30 +21,34 @@ def choose_vertices(triangles: Array, planes: Array, count: int) -> Array:
 
     No more copies are needed than a maximum matching of triangles to vertices leaves over.
     """
-    sizes = np.bincount(planes).take(planes)
-    chosen = _interior(triangles, planes, sizes, count)
+    counts = _counts(triangles, planes, count)
+    chosen = _interior(triangles, planes, *counts)
     rest = chosen < 0
-    if rest.all():
-        return _contested(triangles, planes, sizes, count)
-    planes = planes[rest]
-    sizes = np.bincount(planes).take(planes)
-    chosen[rest] = _contested(triangles.compress(rest, axis=0), planes, sizes, count)
+    if not rest.all():
+        triangles, planes = triangles.compress(rest, axis=0), planes[rest]
+        counts = _counts(triangles, planes, count)
+    chosen[rest] = _contested(triangles, planes, *counts)
     return chosen
 
 
-def _interior(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
+def _counts(triangles: Array, planes: Array, count: int) -> tuple[Array, Array]:
+    """The size of each triangle's plane, and how many triangles use each vertex."""
+    return np.bincount(planes).take(planes), np.bincount(triangles.ravel(), minlength=count)
+
+
+def _interior(triangles: Array, planes: Array, sizes: Array, uses: Array) -> Array:
     """For each triangle, a vertex that no other plane touches and so costs nothing, or -1.
 
-    `sizes` counts the triangles in each one's plane. Ones and twos are left to the matching.
+    Planes of one or two triangles are left to the matching.
     """
+    count = len(uses)
     chosen = np.full(len(triangles), -1, triangles.dtype)
     wide = np.flatnonzero(sizes > 2)
     corners, planes = triangles.take(wide, axis=0).T, planes[wide]
     some_plane = np.zeros(count, planes.dtype)
     for column in corners:
         some_plane[column] = planes
-    shared = np.zeros(count, bool)
-    shared[triangles.compress(sizes <= 2, axis=0).ravel()] = True
+    shared = np.bincount(corners.ravel(), minlength=count) < uses
     for column in corners:
         shared[column[some_plane.take(column) != planes]] = True
     for column in corners:
@@ -53,18 +57,18 @@ def _interior(triangles: Array, planes: Array, sizes: Array, count: int) -> Arra
     return chosen
 
 
-def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
+def _contested(triangles: Array, planes: Array, sizes: Array, uses: Array) -> Array:
     """The choice among vertices that several planes want."""
+    count, vertices = len(uses), int(np.count_nonzero(uses))
     patches = _patches(triangles, planes, sizes)
     chosen, left_over = _matched_patches(triangles, patches, count)
-    wanted, taken = np.zeros((2, count), bool)
-    wanted[triangles.ravel()] = taken[chosen] = True
-    vertices, idle = int(np.count_nonzero(wanted)), int(np.count_nonzero(wanted & ~taken))
     alone = np.arange(len(triangles))
-    copies = int(np.count_nonzero(left_over & (patches == alone)))
+    leads = patches == alone
+    copies = int(np.count_nonzero(leads & left_over))
+    idle = vertices - int(np.count_nonzero(leads & ~left_over))
     # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
     within_bound = copies <= max(len(triangles) - vertices, 0)
-    if np.array_equal(patches, alone) or (within_bound and min(copies, idle) <= _SLACK * vertices):
+    if leads.all() or (within_bound and min(copies, idle) <= _SLACK * vertices):
         return chosen
 
     pieces = topology.components(count, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
@@ -107,8 +111,8 @@ def _patches(triangles: Array, planes: Array, sizes: Array) -> Array:
     leaders = np.empty(planes.max(initial=0) + 1, np.intp)
     leaders[planes[pairs]] = pairs
     patches[pairs] = leaders[planes[pairs]]
-    mates = triangles.take(patches[pairs], axis=0).T
-    corners = triangles.take(pairs, axis=0).T
+    pairs = pairs[patches[pairs] != pairs]
+    mates, corners = (triangles.take(rows, axis=0).T.copy() for rows in (patches[pairs], pairs))
     apart = pairs[~np.any([corner == mate for corner in corners for mate in mates], axis=0)]
     patches[apart] = apart
 

@@ -63,10 +63,11 @@ def equal_rows(*tables: Array) -> Array:
         hashes *= 0x9E3779B97F4A7C15
         hashes ^= hashes >> 29
     order = np.argsort(hashes)
-    starts = np.zeros(len(order), bool)
+    starts = np.append(False, np.diff(hashes.take(order)) != 0)[: len(order)]
+    ties = np.flatnonzero(~starts)[1:]
+    these, previous = order.take(ties), order.take(ties - 1)
     for column in columns:
-        ordered = column[order]
-        starts[1:] |= ordered[1:] != ordered[:-1]
+        starts[ties[column.take(these) != column.take(previous)]] = True
     labels = np.empty(len(order), np.intp)
     labels[order] = np.cumsum(starts)
     return labels
