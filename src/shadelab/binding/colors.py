@@ -28,9 +28,20 @@ def read_colors(table: Table, terms: list[Term]) -> None:
     for term in sorted(terms, key=lambda term: term.kind == "ambient"):
         for need in _NEEDS[term.kind]:
             sharing.supply(term, need)
-    for given in table.unread():
-        if _is_color(given) and (meaning := named_color(given)):
+    _tint_stand_ins(table)
+    for given in filter(_is_color, table.unread()):
+        uses = table.uses(table.graph.inputs[given])
+        divides = any(user.op == "/" and user.arguments[1] is operand for user, operand in uses)
+        if not divides and (meaning := named_color(given)):
             table.say(given, meaning, "by its name", guessed=True)
+
+
+def _tint_stand_ins(table: Table) -> None:
+    """A shader whose only color is its texture shows the material's where there is no map."""
+    known = table.readings.values()
+    if not any("material_diffuse" in (k.meaning, *k.factors) for k in known):
+        for given in table.meaning_one_of("diffuse_map"):
+            table.amend(given, factors=("material_diffuse",))
 
 
 def _is_color(given: Input) -> bool:
@@ -98,15 +109,11 @@ class _Sharing:
         needing = [t for t in self.terms_of(given) if meaning in _NEEDS[t.kind]]
         return any(meaning in self._has(term) for term in needing)
 
-    def urgency(self, given: Input) -> tuple[bool, bool, bool, bool, int]:
-        """Colors choose before strengths, and those that say most about themselves first."""
+    def urgency(self, given: Input) -> tuple[int, ...]:
+        """Those that say what they are choose first, and among them colors before strengths."""
         unnamed = _named_owner(given) is None, _named_kind(given) is None
-        return (
-            not is_triple(given),
-            *unnamed,
-            not words.says(given, "color"),
-            len(self._kinds(given)),
-        )
+        plain = not words.says(given, "color")
+        return all(unnamed), not is_triple(given), *unnamed, plain, len(self._kinds(given))
 
     def read(self, given: Input) -> None:
         table, kinds = self._table, self._kinds(given)
@@ -139,6 +146,9 @@ class _Sharing:
             return light
         if owner == "material":
             return (material,)
+        if kind == "ambient" and not named and self._table.meaning_one_of("light_ambient"):
+            is_alone = all(len(term.inputs) == 1 for term in self.terms_of(given))
+            return ("material_emissive",) if is_alone else (material,)
         if kind == "ambient":
             has_fellows = any(
                 _named_owner(other) is None and _named_kind(other) == "diffuse" and is_triple(other)

@@ -8,7 +8,7 @@ from shadelab.binding.scalars import COMPARISONS
 from shadelab.binding.spaces import matrix_meaning
 from shadelab.binding.table import Table, inputs_of, is_lookup
 from shadelab.flow.evaluation import Evaluator
-from shadelab.flow.graph import Input, Value
+from shadelab.flow.graph import Input, Value, ancestors
 from shadelab.flow.memory import Memory
 from shadelab.flow.slots import Slot
 from shadelab.language.program import Program
@@ -20,7 +20,9 @@ _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("fog", "start near min"), "beyond"),
     (("fog", "end far max range"), "beyond"),
     (("fog",), 0),
+    (("shadow", "size"), 1),
     (("shadow", "offset"), 0.005),
+    (("bands levels steps shades",), 4),
     (("gamma",), "gamma"),
     (("exposure",), 1),
     (("time",), "time"),
@@ -45,14 +47,14 @@ _VECTORS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("emissive ke",), "material_emissive"),
     (("resolution",), "resolution"),
     (("screen window", "size"), "resolution"),
-    (("offset",), 0),
+    (("offset add",), 0),
     (("scale",), 1),
 )
 
 
 def read_settings(table: Table) -> None:
     for given in table.unread():
-        if given.type.base in ("float", "double") and not given.type.is_matrix:
+        if given.type.is_vector or (given.type.is_scalar and given.type.base == "float"):
             read_setting(table, given)
 
 
@@ -79,7 +81,7 @@ def read_leftovers(table: Table) -> None:
         elif words.says(given, "count") and words.mentions(given, "light"):
             table.say(given, "light_count", "by its name", guessed=True)
         else:
-            neutral = _neutral(table, value)
+            neutral = _neutral(table, given)
             table.say(
                 given,
                 None,
@@ -114,11 +116,14 @@ def _leads_to_a_lookup(table: Table, matrix: Value) -> bool:
     return matrix.type.rows == 4 and "position" in meanings and not meanings & {"uv", "normal"}
 
 
-def _neutral(table: Table, value: Value) -> float:
+def _neutral(table: Table, given: Input) -> float:
     """1 where it multiplies or divides, and 0 where it adds, blends or sets a threshold."""
-    uses = list(table.uses(value, ("swizzle", "construct", "negate")))
+    uses = list(table.uses(table.graph.inputs[given], ("swizzle", "construct", "negate")))
     if any(user.op in ("/", "pow", "mod", "normalize") for user, _ in uses):
         return 1
+    discarding = {
+        v for guards in table.graph.discards for g in guards for v in ancestors(g.condition)
+    }
     for user, operand in uses:
         if user.op == "*":
             return 0 if _only_displaces(table, user) else 1
@@ -126,7 +131,10 @@ def _neutral(table: Table, value: Value) -> float:
             return 0 if operand is user.arguments[2] else 0.5
         if user.op in COMPARISONS and user in table.graph.loop_tests:
             return 1
-    return 0
+        if user.op in COMPARISONS and user in discarding:
+            is_a_ceiling = user.op.startswith(">") == (operand is user.arguments[1])
+            return 1e6 if is_a_ceiling else 0
+    return float(words.says(given, "max end high upper"))
 
 
 def _only_displaces(table: Table, product: Value) -> bool:

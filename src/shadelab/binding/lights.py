@@ -1,6 +1,7 @@
 """The shader's lights: which inputs belong together, and what kinds of light each can show."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import takewhile
 from typing import TypeAlias
 
@@ -24,6 +25,12 @@ def group_lights(table: Table, vectors: Vectors) -> None:
     """Make each light's position the owner of its direction, target and half vector."""
     positions = table.meaning_one_of("light_position")
     for given in table.meaning_one_of(*LIGHT_VECTORS):
+        if given in positions:  # A struct may hold one position in two spaces.
+            twins = [
+                p for p in positions if p.path[:-1] == given.path[:-1] and _shared_struct(p, given)
+            ]
+            spaces = {table.readings[twin].space for twin in twins}
+            table.owners |= {given: twins[0]} if len(spaces) > 1 and twins[0] != given else {}
         if given in positions or given in table.owners:
             continue
         cosines = [c for c in vectors.cosines.values() if given in c.parties or given in c.axes]
@@ -73,16 +80,16 @@ def _affinity(a: Input, b: Input) -> tuple[int, bool, int]:
 def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> Input | None:
     """The light that an input describes: its struct's, else the best named of the `likely`."""
     lights = table.meaning_one_of(*LIGHT_VECTORS)
+    is_single = None not in generic(given.path)
     siblings = [light for light in lights if _shared_struct(given, light)]
     if len(likely) == 1 and likely[0] in siblings:
         return likely[0]
-    fellows = siblings or likely
-    if not fellows and table.meaning(given) == "light_ambient" and None not in given.path:
-        fellows = (
-            [light for light in lights if _affinity(given, light)[2]] if len(lights) > 1 else []
-        )
-        return max(fellows, key=lambda other: _affinity(given, other), default=None)
-    return max(fellows or lights, key=lambda other: _affinity(given, other), default=None)
+    fellows = siblings or likely or lights
+    if is_single and table.meaning(given) == "light_ambient":  # It may be the whole scene's.
+        fellows = [light for light in siblings if None not in generic(light.path)]
+        if not fellows and len({table.owners.get(light, light) for light in lights}) > 1:
+            fellows = [light for light in lights if _affinity(given, light)[1:] > (True, 0)]
+    return max(fellows, key=lambda other: _affinity(given, other), default=None)
 
 
 class Lights:
@@ -92,16 +99,29 @@ class Lights:
         for given in table.meaning_one_of(*LIGHT_VECTORS):
             self._members.setdefault(self._root(given), []).append(given)
         self.counts: dict[Input, list[Input]] = {}  # The lights that each count is of.
-        slots: dict[_Key, Slot] = {}
+        self._slots: dict[_Key, Slot] = {}
         for root, members in self._members.items():
             slot = self._slot(root, members, falloffs.get(root, (1.0, 0.0, 0.0)))
             for path in element_paths(root):
-                slots.setdefault((generic(path), first_index(path) or 0), slot)
-        families = list(dict.fromkeys(family for family, _ in slots))
-        keys = sorted(slots, key=lambda key: (families.index(key[0]), key[1]))
-        self._places = {key: place for place, key in enumerate(keys)}
-        self.slots = tuple(slots[key] for key in keys)
+                self._slots.setdefault((generic(path), first_index(path) or 0), slot)
         self._read_counts()
+
+    @cached_property
+    def _places(self) -> dict[_Key, int]:
+        """Ask once colors are read: a light that has one, and shows, comes before the others."""
+        table = self._table
+        colored = {self._root(given) for given in table.meaning_one_of("light_color")}
+        roots = sorted(
+            self._members,
+            key=lambda root: (table.graph.inputs[root] not in table.used, root not in colored),
+        )
+        families = list(dict.fromkeys(generic(root.path) for root in roots))
+        keys = sorted(self._slots, key=lambda key: (families.index(key[0]), key[1]))
+        return {key: place for place, key in enumerate(keys)}
+
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        return tuple(self._slots[key] for key in self._places)
 
     def _root(self, given: Input) -> Input:
         for _ in range(3):  # A color's owner may be a direction, whose owner is a position.
@@ -191,9 +211,8 @@ class Lights:
             tests = [
                 u for c in counters for u, _ in table.uses(c, ("construct",)) if u.op in COMPARISONS
             ]
-            for given in inputs_of(
-                *(a for test in tests for a in test.arguments if a.origin not in counters)
-            ):
+            bounds = [a for test in tests for a in test.arguments if a.origin not in counters]
+            for given in inputs_of(*bounds):
                 if given.storage == "uniform" and given.type.is_scalar and None not in given.path:
                     table.say(given, "light_count", f"it bounds the loop over `{root.name}`")
                     self.counts.setdefault(given, []).append(root)

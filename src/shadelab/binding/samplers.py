@@ -31,10 +31,12 @@ def read_samplers(table: Table, vectors: Vectors, terms: list[Term]) -> None:
         if given in vectors.normal_maps and not words.says(given, "height diffuse color"):
             table.say(given, "normal_map", "its texels become a direction")
         elif given.type.is_sampler:
-            _read_by_name(table, given)
+            colors = any(given in term.inputs and term.kind == "diffuse" for term in terms)
+            if not (colors and named_map(given) == "height_map"):
+                _read_by_name(table, given)
     for given in table.unread():
         if given.type.is_sampler:
-            _read_by_terms(table, given, [term for term in terms if given in term.inputs])
+            _read_by_terms(table, given, terms)
 
 
 def _lookups(table: Table, given: Input) -> list[Value]:
@@ -113,40 +115,26 @@ def _multipliers(table: Table, lookup: Value) -> list[Input]:
     return inputs_of(*products)
 
 
-def _read_by_terms(table: Table, given: Input, terms: list[Term]) -> None:
+def _read_by_terms(table: Table, given: Input, every_term: list[Term]) -> None:
+    terms = [term for term in every_term if given in term.inputs]
     kinds = {term.kind for term in terms}
     is_second = any(table.meaning(other) == "diffuse_map" for t in terms for other in t.inputs)
-    if kinds == {"specular"}:
+    coordinates = inputs_of(*(lookup.arguments[1] for lookup in _lookups(table, given)))
+    is_mapped = any(table.meaning(source) == "uv" for source in coordinates)
+    is_added = kinds == {"ambient"} and any(term.kind == "diffuse" for term in every_term)
+    if kinds == {"specular"} and is_mapped:
         table.say(given, "specular_map", "its texels multiply the specular light alone")
-    elif (
-        kinds == {"ambient"}
-        and table.meaning_one_of("diffuse_map")
-        and not is_second
-        and all(t.inputs == (given,) for t in terms)
-        and _is_added(table, given)
-    ):
-        table.say(
-            given,
-            "emissive_map",
-            "its texels are added unlit",
-            factors=("material_emissive",),
-            guessed=True,
-        )
+    elif is_added and not is_mapped:
+        table.say(given, None, "the scene has nothing to project: black", value=_BLACK)
+    elif is_added and not is_second and table.meaning_one_of("diffuse_map"):
+        reason = "its texels are added unlit"
+        table.say(given, "emissive_map", reason, factors=("material_emissive",), guessed=True)
     elif terms and not is_second:
         table.say(given, "diffuse_map", "its texels color the surface")
     elif table.graph.inputs[given] in table.placing:
         table.say(given, "height_map", "its texels move the vertex", value=_BLACK, guessed=True)
     else:
         table.say(given, None, "the material has no such map: white", value=_WHITE, guessed=True)
-
-
-def _is_added(table: Table, given: Input) -> bool:
-    uses = (
-        u
-        for lookup in _lookups(table, given)
-        for u, _ in table.uses(lookup, ("swizzle", "construct"))
-    )
-    return any(user.op == "+" for user in uses)
 
 
 def flips_v(table: Table) -> bool:

@@ -174,7 +174,7 @@ def _polynomial(table: Table, vectors: Vectors, value: Value, depth: int = 0) ->
     if value.op == "*":
         return [a.times(b) for a in first for b in others[0]][:16]
     if value.op in ("max", "merge"):
-        return max([first, *others], key=lambda terms: any(term.light for term in terms))
+        return max([*others, first], key=lambda terms: any(term.light for term in terms))
     power = 0.5 if value.op == "sqrt" else number(operands[1])
     return (
         [_Term(degree=first[0].degree * power, light=first[0].light)]

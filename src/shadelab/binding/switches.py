@@ -12,7 +12,7 @@ from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value
 
 _LOGIC = ("construct", "!", "&&", "||", "^^", "&")
-_UNWANTED = "shadow fog debug show wireframe wire invert inverse reverse flip no disable unlit flat bone instance rim cell toon gamma"
+_UNWANTED = "shadow debug show invert inverse reverse flip no disable off only rim"
 _MOST_TRIALS = 200
 
 
@@ -65,7 +65,8 @@ def _settings(table: Table, given: Input) -> list[float]:
     """Those worth trying, the one that its name suggests first."""
     uses = table.uses(table.graph.inputs[given], _LOGIC)
     compared = {n for user, _ in uses for a in user.arguments if (n := number(a)) is not None}
-    wanted = words.says(given, "enabled light specular blinn diffuse") and not words.says(
+    wanted = words.says(given, "light specular blinn diffuse ambient attenuation")
+    wanted = (wanted or words.last_words(given) == ("enabled",)) and not words.says(
         given, _UNWANTED
     )
     whole = sorted(n for n in compared if n.is_integer()) if given.type.base != "bool" else []

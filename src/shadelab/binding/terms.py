@@ -93,6 +93,8 @@ class _Expansion:
             return _times(_plus(value.arguments[:2], parts), _marks(parts[2]))
         if op == "merge" and all(a.origin.op in ("constant", "undefined") for a in value.arguments):
             return _marks(tuple(p for c in value.choosers for p in self.sums[c]))  # Toon bands.
+        if op in ("-", "min", "max") and value.type.is_scalar and _are_both_varied(value, op):
+            return _marks(parts[0] + parts[1])
         if op in _SUMS:
             return _plus(value.arguments, parts)
         return _marks(tuple(product for part in parts for product in part))
@@ -131,6 +133,10 @@ def _plus(operands: tuple[Value, ...], parts: list[_Sum]) -> _Sum:
     return tuple(
         p for a, part in pairs if a.origin.op not in ("constant", "undefined") for p in part
     )
+
+
+def _are_both_varied(value: Value, op: str) -> bool:
+    return op == "-" or all(argument.origin.constant is None for argument in value.arguments)
 
 
 def _marks(products: _Sum) -> _Sum:

@@ -136,6 +136,10 @@ class Vectors:
     def _transformed(self, value: Value) -> Makeup | None:
         vector, product = self._products.transforms[value]
         made = self.makeups.get(vector)
+        first = product.factors[0] if product.factors else None
+        role = first and isinstance(first.matrix, Input) and words.matrix_role(first.matrix)
+        if first and role and role[first.inverted] == 3 and not (made and made.has_normal):
+            return Makeup({"position": 1})  # Recovered from the fragment's place on the screen.
         if made and not made.signs:
             return Makeup({"eye": 1})  # inverse(view) * vec4(0, 0, 0, 1)
         if made and any(isinstance(factor.matrix, Value) for factor in product.factors):
@@ -240,7 +244,8 @@ class Vectors:
         elif ("position" in a.signs) != ("position" in b.signs) and not (a.halfway or b.halfway):
             ray, axis = (a, b) if "position" in a.signs else (b, a)
             axes = axis.times(sign * ray.signs["position"]).parties
-            self.cosines[value] = Cosine("cone", ray.as_direction().parties, axes)
+            if set(ray.parties) - {"origin"} or ray.unit:  # Else it is a plane's equation.
+                self.cosines[value] = Cosine("cone", ray.as_direction().parties, axes)
 
     def _note_facing(self, value: Value, normal: Makeup, other: Makeup, sign: int) -> None:
         only_texels = len(normal.samplers) == len(normal.signs) and not normal.unit
