@@ -65,7 +65,9 @@ def partner(fragment, vertices):
     near = [v for v in vertices if v.parent == fragment.parent]
     near = near or [v for v in vertices if v.parent.parent == fragment.parent.parent]
     wanted = interface(fragment, "in|varying")
-    best = max((v for v in near if wanted <= interface(v, "out|varying")), key=likeness, default=None)
+    best = max(
+        (v for v in near if wanted <= interface(v, "out|varying")), key=likeness, default=None
+    )
     takes_more_than_uv = len(wanted) > 2 or re.search("(?i)nor", " ".join(wanted))
     return best if best and (likeness(best)[1] == 1 or takes_more_than_uv) else None
 
@@ -89,7 +91,7 @@ def find_pairs(folder):
         if re.search(r"\bdot\s*\(", code(vertex)) and all(vertex != v for v, _ in pairs):
             fed = [f for f in fragments if f.parent == vertex.parent and interface(f, "in|varying")]
             fed = [f for f in fed if interface(f, "in|varying") == interface(vertex, "out|varying")]
-            pairs += [(vertex, fragment) for fragment in fed[:1]]
+            pairs += [(vertex, f) for f in fed if not re.search(r"\bdot\s*\(", code(f))][:1]
     distinct = {(code(v).strip(), code(f).strip()): (v, f) for v, f in pairs if lights_a_mesh(v, f)}
     return list(distinct.values())
 
@@ -97,14 +99,16 @@ def find_pairs(folder):
 def pictures(renderer, *shaders):
     scene = load("sphere", *shaders)
     material = Material(diffuse=(0.8, 0.5, 0.3), specular=(0.4, 0.4, 0.4))
-    posed = replace(scene.objects[0], position=CAMERA.target, rotation=(50, 110, 20), material=material)
+    posed = replace(
+        scene.objects[0], position=CAMERA.target, rotation=(50, 110, 20), material=material
+    )
     scene = replace(scene, objects=(posed,), camera=CAMERA, gamma="none")
     return [renderer.render(replace(scene, lights=(light,))).floats for light in LIGHTS]
 
 
 def verdict(drawn, reference):
-    covered = reference[0][..., 3] > 0
-    if ((drawn[0][..., 3] > 0) != covered).mean() > 0.05:
+    covered, model = drawn[0][..., 3] > 0, reference[0][..., 3] > 0
+    if (covered & ~model).mean() > 0.02 or covered.sum() < model.sum() / 3:  # Some cut holes.
         return "misplaced"
     changes = []
     for left, right in (drawn, reference):

@@ -9,6 +9,7 @@ from shadelab.binding.chain import misordered
 from shadelab.binding.colors import read_colors
 from shadelab.binding.elements import element_paths
 from shadelab.binding.fixed_function import read_fixed_function
+from shadelab.binding.initializers import Initializers
 from shadelab.binding.lights import Lights, group_lights
 from shadelab.binding.meanings import Binding, is_of_one_light
 from shadelab.binding.products import Products
@@ -51,10 +52,10 @@ def infer(program: Program, graph: Graph, stated: Mapping[str, str]) -> Inferenc
     terms = lighting_terms(table, vectors)
     read_samplers(table, vectors, terms)
     read_colors(table, terms)
-    map_switches = set_switches(table, vectors, switches)
+    initializers = Initializers(program)
+    map_switches = set_switches(table, vectors, switches, initializers)
     leftovers.read_leftovers(table)
 
-    initializers = leftovers.Initializers(program)
     bindings = {
         given: tuple(_elements(table, lights, initializers, given)) for given in graph.inputs
     }
@@ -62,13 +63,13 @@ def infer(program: Program, graph: Graph, stated: Mapping[str, str]) -> Inferenc
         {given: elements for given, elements in bindings.items() if given.storage != "varying"},
         flips_v(table),
         misordered(table, products, by_rows),
-        {given: switch for given, switch in map_switches.items() if not given.symbol.initializer},
+        map_switches,
         tuple(given for given in table.not_understood if not given.symbol.initializer),
     )
 
 
 def _elements(
-    table: Table, lights: Lights, initializers: leftovers.Initializers, given: Input
+    table: Table, lights: Lights, initializers: Initializers, given: Input
 ) -> Iterator[Binding]:
     known = table.readings.get(given)
     if known is None:

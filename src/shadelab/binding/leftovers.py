@@ -3,17 +3,10 @@
 import numpy as np
 
 from shadelab.binding import words
-from shadelab.binding.elements import Path
 from shadelab.binding.scalars import COMPARISONS
 from shadelab.binding.spaces import matrix_meaning
 from shadelab.binding.table import Table, inputs_of, is_lookup
-from shadelab.flow.evaluation import Evaluator
 from shadelab.flow.graph import Input, Value, ancestors
-from shadelab.flow.memory import Memory
-from shadelab.flow.slots import Slot
-from shadelab.language.program import Program
-from shadelab.language.syntax import Symbol
-from shadelab.scene.arrays import Array
 
 # The first line whose every group has a word in the name applies: a meaning, or else a value.
 _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
@@ -141,33 +134,3 @@ def _only_displaces(table: Table, product: Value) -> bool:
     """As `amount` does in `position + amount * normal`."""
     meanings = {table.meaning(given) for given in inputs_of(product)}
     return product in table.placing and "position" not in meanings
-
-
-class Initializers:
-    """The values that uniforms are declared with."""
-
-    def __init__(self, program: Program) -> None:
-        self._memory = Memory()
-        self._slots: dict[str, Slot] = {}
-        for unit in program.units.values():
-            if not any(s.initializer for s in unit.globals if s.storage == "uniform"):
-                continue
-            evaluator = Evaluator(self._memory, unit)
-            for symbol in filter(_is_constant, unit.globals):
-                evaluator.declare(symbol)
-                if symbol.storage == "uniform":
-                    self._slots[symbol.name] = self._memory.state.variables[symbol]
-
-    def of(self, path: Path) -> Array | None:
-        slot = self._slots.get(str(path[0]))
-        if slot is None:
-            return None
-        for step in path[1:]:
-            slot = self._memory.member(slot, step)
-        return self._memory.value(slot).origin.constant
-
-
-def _is_constant(symbol: Symbol) -> bool:
-    return bool(symbol.initializer) and (
-        symbol.storage == "uniform" or "const" in symbol.qualifiers
-    )

@@ -1,20 +1,20 @@
 """The shader's lights: which inputs belong together, and what kinds of light each can show."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from typing import TypeAlias
 
 from shadelab.binding import words
-from shadelab.binding.conditions import holds
+from shadelab.binding.conditions import holds, reached
 from shadelab.binding.elements import Path, element_paths, first_index, generic
 from shadelab.binding.meanings import Slot
 from shadelab.binding.roles import LIGHT_VECTORS
-from shadelab.binding.scalars import COMPARISONS
+from shadelab.binding.scalars import COMPARISONS, Falloffs
 from shadelab.binding.table import Table, inputs_of, number
 from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value, ancestors
-from shadelab.scene.arrays import Vec3
 
 _Key: TypeAlias = tuple[Path, int]  # A light's position or direction, and its place in the array.
 _KINDS = ("directional", "point", "spot")
@@ -93,15 +93,15 @@ def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> I
 
 
 class Lights:
-    def __init__(self, table: Table, vectors: Vectors, falloffs: dict[Input, Vec3]) -> None:
-        self._table, self._vectors = table, vectors
+    def __init__(self, table: Table, vectors: Vectors, falloffs: Falloffs) -> None:
+        self._table, self._vectors, self._falloffs = table, vectors, falloffs
         self._members: dict[Input, list[Input]] = {}
         for given in table.meaning_one_of(*LIGHT_VECTORS):
             self._members.setdefault(self._root(given), []).append(given)
         self.counts: dict[Input, list[Input]] = {}  # The lights that each count is of.
         self._slots: dict[_Key, Slot] = {}
         for root, members in self._members.items():
-            slot = self._slot(root, members, falloffs.get(root, (1.0, 0.0, 0.0)))
+            slot = self._slot(root, members)
             for path in element_paths(root):
                 self._slots.setdefault((generic(path), first_index(path) or 0), slot)
         self._read_counts()
@@ -121,7 +121,16 @@ class Lights:
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
-        return tuple(self._slots[key] for key in self._places)
+        """Ask once switches are set: they may decide which attenuation applies."""
+        color = self._table.graph.color
+        run = reached(color, self._table.settings) if color else set()
+        falloffs = {
+            generic(self._root(light).path): falloff
+            for quotient, (light, falloff) in self._falloffs.items()
+            if quotient in run
+        }
+        slots = ((self._slots[key], falloffs.get(key[0])) for key in self._places)
+        return tuple(replace(slot, falloff=fixed) if fixed else slot for slot, fixed in slots)
 
     def _root(self, given: Input) -> Input:
         for _ in range(3):  # A color's owner may be a direction, whose owner is a position.
@@ -146,7 +155,7 @@ class Lights:
         families = {generic(root.path) for root in self.counts.get(count, ())}
         return tuple(place for (family, _), place in self._places.items() if family in families)
 
-    def _slot(self, root: Input, members: list[Input], falloff: Vec3) -> Slot:
+    def _slot(self, root: Input, members: list[Input]) -> Slot:
         table, vectors = self._table, self._vectors
         cones = [v for v, c in vectors.cosines.items() if c.kind == "cone" and root in c.parties]
         cones = [v for v in cones if any(m in vectors.cosines[v].axes for m in members)]
@@ -154,15 +163,15 @@ class Lights:
         if table.meaning(root) != "light_position":
             return Slot(("directional",))
         if root.symbol.name == "gl_LightSource":
-            return _fixed_function_slot(table, root, bool(offsets), bool(cones), falloff)
+            return _fixed_function_slot(table, root, bool(offsets), bool(cones))
         for selector in dict.fromkeys(s for m in members for s in _selectors(table, m)):
             if selector not in table.readings or table.meaning(selector) == "light_type":
                 if kinds := self._read_type(selector, root, members, cones):
-                    return Slot(kinds, len(members) == 1, falloff)
+                    return Slot(kinds, len(members) == 1)
         near = "spot" if cones else "point"
         if _chooses_by_w(table, root) and 3 not in table.packed.get(root, {}):
-            return Slot(("directional", near), True, falloff)
-        return Slot((near,), False, falloff)
+            return Slot(("directional", near), True)
+        return Slot((near,))
 
     def _read_type(
         self, selector: Input, root: Input, members: list[Input], cones: list[Value]
@@ -226,10 +235,8 @@ def _chooses_by_w(table: Table, position: Input) -> bool:
     return any(u.op in (*COMPARISONS, "mix") for u in uses) or any(u.op == "-" for u in offsets)
 
 
-def _fixed_function_slot(
-    table: Table, root: Input, is_near: bool, has_cone: bool, falloff: Vec3
-) -> Slot:
+def _fixed_function_slot(table: Table, root: Input, is_near: bool, has_cone: bool) -> Slot:
     if not is_near:
         return Slot(("directional",), True)
     far = ("directional",) if _chooses_by_w(table, root) else ()
-    return Slot((*far, "point", *(("spot",) if has_cone else ())), True, falloff)
+    return Slot((*far, "point", *(("spot",) if has_cone else ())), True)

@@ -7,10 +7,11 @@ from shadelab.binding.scalars import COMPARISONS
 from shadelab.binding.table import Table, inputs_of, is_lookup
 from shadelab.binding.terms import Term
 from shadelab.binding.vectors import Vectors
-from shadelab.flow.graph import COPIES, Input, Value, ancestors
+from shadelab.flow.graph import COPIES, Input, Value
 from shadelab.scene.material import Texture
 
 _WHITE, _BLACK, _DIM = (1, 1, 1, 1), (0, 0, 0, 1), (0.15, 0.15, 0.15, 1)
+_FAR = (3e4, 3e4, 3e4, 1)  # A distance, in a map that holds those.
 _BY_WORD = {
     "normal": "normal_map",
     "height": "height_map",
@@ -46,29 +47,34 @@ def _lookups(table: Table, given: Input) -> list[Value]:
 def _read_lookup_table(table: Table, vectors: Vectors, given: Input) -> None:
     """Samplers that no material has a map for."""
     lookups = _lookups(table, given)
-    made_of = set(ancestors(*(lookup.arguments[1] for lookup in lookups)))
-    meanings = {table.meaning(value.input) for value in made_of if value.input}
-    is_compared = any(
-        user.op in COMPARISONS
-        for v in lookups
-        for user, _ in table.uses(v, ("swizzle", "+", "-", "*"))
-    )
+    made_of = _coordinates(vectors, lookups)
+    is_mapped = any(table.meaning(value.input) == "uv" for value in made_of if value.input)
+    uses = (use for v in lookups for use in table.uses(v, ("swizzle", "+", "-", "*")))
+    is_compared = not is_mapped and any(user.op in (*COMPARISONS, "step") for user, _ in uses)
     cosines = {vectors.cosines[value].kind for value in made_of if value in vectors.cosines}
-    if (
-        "Shadow" in given.type.name
-        or words.says(given, "shadow")
-        or (is_compared and "uv" not in meanings)
-    ):
-        table.say(given, None, "a shadow map: nothing is in shadow", value=_WHITE)
+    if "Shadow" in given.type.name or words.says(given, "shadow") or is_compared:
+        depth = _FAR if is_compared and "Shadow" not in given.type.name else _WHITE
+        table.say(given, None, "a shadow map: nothing is in shadow", value=depth)
     elif words.says(given, "brdf"):
         table.say(given, None, "a BRDF table: the Fresnel term is kept", value=(1, 0, 0, 1))
     elif "Cube" in given.type.name or words.says(given, "environment"):
         shade = _WHITE if words.mentions(given, "light") else _DIM
         table.say(given, None, "the scene has no surroundings: an even gray", value=shade)
-    elif cosines and "uv" not in meanings and "normal" in meanings:
+    elif cosines and not is_mapped:
         ramp = np.linspace(0, 1, 256)[None] ** (32 if "highlight" in cosines else 1)
         texture = Texture(ramp, wrap=("clamp", "clamp"))
         table.say(given, None, "it is indexed by a cosine: a ramp", texture=texture, guessed=True)
+
+
+def _coordinates(vectors: Vectors, lookups: list[Value]) -> set[Value]:
+    """What they sample at is made of, as far back as other texels and cosines."""
+    pending = [lookup.arguments[1] for lookup in lookups]
+    seen = set(pending)
+    for value in pending:
+        if not is_lookup(value) and value not in vectors.cosines:
+            pending += [argument for argument in value.arguments if argument not in seen]
+            seen.update(value.arguments)
+    return seen
 
 
 def named_map(given: Input) -> str | None:

@@ -2,29 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from shadelab.binding import words
-from shadelab.binding.roles import LIGHT_VECTORS
-from shadelab.binding.table import Part, Table, number, uniform_part, uniform_parts
+from shadelab.binding.table import Part, Table, inputs_of, number, uniform_part, uniform_parts
 from shadelab.binding.vectors import Cosine, Source, Vectors
 from shadelab.flow.graph import Input, Value, ancestors
 from shadelab.scene.arrays import Vec3, vec3
+
+#: Attenuation that the code itself fixes: the division, the light, and the coefficients.
+Falloffs: TypeAlias = dict[Value, tuple[Input, Vec3]]
 
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
 _CLAMPS = ("max", "min", "clamp", "abs", "negate")
 _ATTENUATION = ("attenuation_constant", "attenuation_linear", "attenuation_quadratic")
 
 
-def read_scalars(table: Table, vectors: Vectors) -> dict[Input, Vec3]:
-    """Returns the attenuation that the code itself fixes, by the light's position."""
+def read_scalars(table: Table, vectors: Vectors) -> Falloffs:
     for value, cosine in vectors.cosines.items():
         if cosine.kind == "cone":
             _read_cone(table, value, cosine)
-        else:
-            _read_exponent(table, value, cosine)
-    falloffs: dict[Input, Vec3] = {}
+        elif cosine.kind == "highlight" or "half_vector" in map(table.meaning, _inputs(cosine)):
+            _read_exponent(table, value)
+    falloffs: Falloffs = {}
     for value in table.graph.values:
         if value.op == "/" and value.arguments[1].type.is_scalar:
             falloffs |= _read_attenuation(table, vectors, value)
@@ -34,9 +36,8 @@ def read_scalars(table: Table, vectors: Vectors) -> dict[Input, Vec3]:
     return falloffs
 
 
-def _light_among(table: Table, sources: object) -> Input | None:
-    lights = table.meaning_one_of(*LIGHT_VECTORS)
-    return next((light for light in lights if light in sources), None)  # type: ignore[operator]
+def _inputs(cosine: Cosine) -> list[Input]:
+    return [party for party in cosine.parties if isinstance(party, Input)]
 
 
 def _say(table: Table, part: Part, meaning: str, reason: str, light: Input | None) -> None:
@@ -45,31 +46,42 @@ def _say(table: Table, part: Part, meaning: str, reason: str, light: Input | Non
         table.owners.setdefault(part[0], light)
 
 
-def _read_exponent(table: Table, value: Value, cosine: Cosine) -> None:
-    for user, operand in table.uses(value, _CLAMPS):
-        if user.op == "acos" and cosine.kind == "highlight":
-            widths = [u.arguments[1] for u, _ in table.uses(user) if u.op == "/"]
-            for part in filter(None, map(uniform_part, widths)):
-                table.say_of_part(part, "material_roughness", "it is the width of a highlight")
-        if user.op != "pow" or user.arguments[0] is not operand or cosine.kind != "highlight":
-            continue
-        exponent = user.arguments[1].origin
-        factors = [number(a) or 0 for a in exponent.arguments] if exponent.op == "*" else []
-        scale = 1 / max(factors) if factors and max(factors) >= 64 else 1.0  # It runs from 0 to 1.
-        parts = [part for part in uniform_parts(exponent) if part[0].type.base != "bool"]
-        named = [part for part in parts if words.says(part[0], "shininess exponent")]
-        for part in (named or parts)[:1]:
-            if not words.says(part[0], "roughness"):
-                reason = "it is the exponent of a highlight's cosine"
-                table.say_of_part(part, "material_shininess", reason, scale=scale)
+def _read_exponent(table: Table, cosine: Value) -> None:
+    for user, operand in table.uses(cosine, _CLAMPS):
+        if user.op == "pow" and user.arguments[0] is operand:
+            _read_shininess(table, user.arguments[1].origin)
+        elif user.op == "acos":  # A Gaussian highlight.
+            reason = "it is the width of a highlight"
+            for width in (u.arguments[1] for u, _ in table.uses(user) if u.op == "/"):
+                if part := uniform_part(width):
+                    table.say_of_part(part, "material_roughness", reason)
+                for sampler in _samplers(width):
+                    table.say(sampler, "roughness_map", reason, factors=("material_roughness",))
+
+
+def _read_shininess(table: Table, exponent: Value) -> None:
+    reason = "it is the exponent of a highlight's cosine"
+    factor = max(number(a) or 1 for a in exponent.arguments) if exponent.op == "*" else 1
+    scale = 1 / factor if factor >= 64 else 1.0  # It runs from 0 to 1.
+    parts = [part for part in uniform_parts(exponent) if part[0].type.base != "bool"]
+    parts.sort(key=lambda part: not words.says(part[0], "shininess exponent"))
+    if parts and not words.says(parts[0][0], "roughness"):
+        table.say_of_part(parts[0], "material_shininess", reason, scale=scale)
+    for sampler in _samplers(exponent) if not parts and exponent.op == "*" else ():
+        if words.says(sampler, "shininess exponent"):
+            table.say(sampler, None, reason, factors=("material_shininess",), scale=scale)
+
+
+def _samplers(value: Value) -> list[Input]:
+    return [given for given in inputs_of(value) if given.type.is_sampler]
 
 
 # Cones
 
 
 def _read_cone(table: Table, value: Value, cosine: Cosine) -> None:
-    light = _light_among(table, cosine.parties)
-    if light is None or table.meaning(light) != "light_position":
+    light = next((i for i in _inputs(cosine) if table.meaning(i) == "light_position"), None)
+    if light is None:
         return
     edges: dict[Part, str] = {}
     exponents: list[Part] = []
@@ -183,7 +195,7 @@ def _polynomial(table: Table, vectors: Vectors, value: Value, depth: int = 0) ->
     )
 
 
-def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> dict[Input, Vec3]:
+def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> Falloffs:
     terms = _polynomial(table, vectors, quotient.arguments[1])
     light = next((term.light for term in terms if term.light), None)
     dividend = vectors.makeups.get(quotient.arguments[0])
@@ -196,7 +208,7 @@ def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> dict[I
         elif len(term.parts) == 1:
             reason = "its place in a polynomial of the light's distance"
             _say(table, term.parts[0], _ATTENUATION[int(term.degree)], reason, light)
-    return {light: vec3(fixed)} if fixed.any() else {}
+    return {quotient: (light, vec3(fixed))} if fixed.any() else {}
 
 
 def _read_range(table: Table, distance: Value, light: Input | None) -> None:

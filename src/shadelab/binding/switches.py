@@ -4,6 +4,7 @@ import numpy as np
 
 from shadelab.binding import words
 from shadelab.binding.conditions import reached
+from shadelab.binding.initializers import Initializers
 from shadelab.binding.lights import owner_by_name
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS
@@ -36,14 +37,17 @@ def _only_chooses(table: Table, given: Input) -> bool:
 
 
 def set_switches(
-    table: Table, vectors: Vectors, switches: list[Input]
+    table: Table, vectors: Vectors, switches: list[Input], initializers: Initializers
 ) -> dict[Input, tuple[str, float, float]]:
     """Returns those that turn a map on: the map, and the settings without and with it."""
     color = table.graph.color
-    supposed: dict[Input, float] = {}
+    supposed = table.settings
+    for given in switches:
+        if (declared := initializers.of(given.path)) is not None:
+            supposed[given] = float(declared)
     for_maps: dict[Input, tuple[str, float, float]] = {}
     trials = 0
-    for given in switches:
+    for given in [given for given in switches if given not in supposed]:
         settings = _settings(table, given)
         trials += len(settings)
         if color is None or trials > _MOST_TRIALS:
@@ -55,7 +59,7 @@ def set_switches(
             table.owners[given] = owner
         else:
             table.amend(given, value=np.asarray(float(best)))
-            if turned := _map_it_enables(table, given, runs):
+            if turned := _map_it_enables(table, vectors, given, runs):
                 for_maps[given] = turned
         supposed[given] = best
     return for_maps
@@ -93,7 +97,7 @@ def _light_it_enables(
 
 
 def _map_it_enables(
-    table: Table, given: Input, runs: dict[float, set[Value]]
+    table: Table, vectors: Vectors, given: Input, runs: dict[float, set[Value]]
 ) -> tuple[str, float, float] | None:
     def maps(setting: float) -> set[str]:
         inputs = [v.input for v in runs[setting] if v.input and v.input.storage != "varying"]
@@ -102,6 +106,7 @@ def _map_it_enables(
 
     off, on = min(runs, key=lambda s: len(maps(s))), max(runs, key=lambda s: len(maps(s)))
     gained = maps(on) - maps(off)
-    if len(runs) > 2 or words.says(given, "debug show") or len(gained) != 1:
+    dims = _lighting(table, vectors, runs[on]) < _lighting(table, vectors, runs[off])
+    if len(runs) > 2 or words.says(given, "debug show") or len(gained) != 1 or dims:
         return None
     return gained.pop(), off, on

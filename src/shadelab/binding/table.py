@@ -21,6 +21,7 @@ class Table:
         self.readings: dict[Input, Binding] = {}
         self.owners: dict[Input, Input] = {}  # The position or direction of the light it is of.
         self.packed: dict[Input, dict[int, str]] = {}  # The meanings of single components.
+        self.settings: dict[Input, float] = {}  # Of the switches.
         self.not_understood: list[Input] = []
 
     def say(self, given: Input, meaning: str | None, reason: str, **details: Any) -> None:

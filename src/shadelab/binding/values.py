@@ -220,7 +220,7 @@ def sampler_texture(binding: Binding, material: Material) -> Texture:
     neutral = (0.5, 0.5, 1.0, 1.0) if meaning == "normal_map" else (1.0,) * 4
     color = np.array(neutral if binding.value is None else binding.value, float)
     for factor in binding.factors:  # Terms of the material that no uniform carries.
-        color[:3] *= getattr(material, factor.removeprefix("material_"))
+        color[:3] *= np.multiply(getattr(material, factor.removeprefix("material_")), binding.scale)
     for component, packed in binding.packed:
         color[component] = getattr(material, packed.removeprefix("material_"))
     return _texel(tuple(color))
