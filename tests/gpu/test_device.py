@@ -137,7 +137,8 @@ def test_dropped_and_failed_objects_are_freed():
             compiled(device, "broken")
         gc.collect()
         assert device.live_objects() == bound_target
-        assert not any(device._context.native.IsProgram(name) for name in range(20))
+        # The program in use lingers until another takes its place.
+        assert sum(device._context.native.IsProgram(name) for name in range(20)) <= 1
 
 
 def test_two_devices_take_turns(device):

@@ -54,6 +54,8 @@ class Draw:
     uniforms: Mapping[str, ArrayLike] = field(default_factory=dict)
     textures: Mapping[str, DeviceTexture] = field(default_factory=dict)
     raster: Raster = field(default_factory=Raster)
+    #: More uniforms, in one unchanging mapping that many draws share. It is read once for them all.
+    shared: Mapping[str, ArrayLike] | None = None
 
 
 class Device:
@@ -149,6 +151,9 @@ class Device:
     def _prepare(self, draw: Draw, target: Target, viewport: Rectangle) -> None:
         self._context.activate()
         bound, program = self._context.bound, draw.vertices.program
+        if draw.shared is not None and program.shared is not draw.shared:
+            program.set(draw.shared)
+            program.shared = draw.shared
         program.set(draw.uniforms)
         if bound.get("raster") != (target, draw.raster):
             target.gl.use()

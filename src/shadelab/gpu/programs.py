@@ -39,6 +39,8 @@ class DeviceProgram:
     ) -> None:
         self._context = context
         self.gl = context.own(_link(context, stages, capture))
+        self.stages = stages
+        self.shared: object = None  # The last `Draw.shared` that was set.
         #: The texture unit of each active sampler.
         self.samplers: dict[str, int] = {}
         self.attributes: dict[str, Any] = {}

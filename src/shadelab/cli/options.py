@@ -1,0 +1,239 @@
+"""The FILES and flags that describe a scene, for every command that takes one."""
+
+import re
+import signal
+import threading
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from shadelab.cli import typed
+from shadelab.errors import InputError, suggestion
+from shadelab.formats.images import read_texture
+from shadelab.formats.load import SHADER_SUFFIXES, load
+from shadelab.scene.arrays import Vec3
+from shadelab.scene.light import Light
+from shadelab.scene.material import MAPS, Material, Texture
+from shadelab.scene.scene import SHADINGS, Object, Scene
+from shadelab.scene.shaders import Shaders, Stage
+
+_STAGES: tuple[Stage, ...] = ("vertex", "geometry", "fragment")
+_WORDS = ("alpha_mode", "normal_space", "normal_green")
+
+
+def add_scene_arguments(parser: ArgumentParser, files: bool = True) -> None:
+    """Without `files`, the caller adds its own, and passes them to `overridden`."""
+    if files:
+        about = "a model or built-in shape, a scene (.toml) and shaders, in any order"
+        parser.add_argument("files", nargs="*", metavar="FILES", help=about)
+    for add in (_add_picture, _add_camera_and_lights, _add_objects, _add_shaders):
+        add(parser)
+
+
+def _add_picture(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("picture").add_argument
+    add("--size", type=typed.size, metavar="WxH")
+    add("--samples", type=int, metavar="N", help="for anti-aliasing; 1 turns it off")
+    add("--background", type=typed.color, metavar="COLOR", help="linear R,G,B, a name or #rrggbb")
+    add("--transparent", action="store_const", const=True, help="leave the background clear")
+    add("--gamma", type=str.lower, choices=("srgb", "none"))
+    add("--time", type=float, metavar="SECONDS", help="what a shader's time uniform is given")
+
+
+def _add_camera_and_lights(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("camera and lights").add_argument
+    for flag in ("--eye", "--target", "--up"):
+        add(flag, type=typed.vector, metavar="X,Y,Z")
+    add("--fov", type=float, metavar="DEGREES", help="the vertical field of view")
+    add("--orthographic", dest="projection", action="store_const", const="orthographic")
+    add(
+        "--light",
+        type=typed.light,
+        action="append",
+        metavar="[TYPE:]X,Y,Z[@view]",
+        help="a point, directional or spot light that shines from there toward the origin",
+    )
+    add("--ambient", type=float, metavar="AMOUNT", help="the first light's ambient part")
+
+
+def _add_objects(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("every object").add_argument
+    add("--shading", type=str.lower, metavar="NAME", help=", ".join(SHADINGS))
+    add("--provoking", type=str.lower, choices=("first", "last"))
+    add("--cull", type=str.lower, choices=("none", "back"))
+    add("--rotation", type=typed.vector, metavar="X,Y,Z", help="degrees about X, then Y, then Z")
+    add("--scale", type=typed.factors, metavar="X,Y,Z")
+    about = "a key of a scene file's material, as in shininess=80"
+    add("--material", type=typed.assignment, action="append", metavar="KEY=VALUE", help=about)
+    about = "an image for a sampler or for a map, such as normal_map; alone, the diffuse map"
+    add("--texture", action="append", metavar="[NAME=]PATH", help=about)
+    about = "turn images the other way up from how they would be given"
+    add("--flip-v", action="store_const", const=True, help=about)
+    about = "give images bottom row first, even to a shader that samples at 1 - v"
+    add("--no-flip-v", dest="flip_v", action="store_const", const=False, help=about)
+
+
+def _add_shaders(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("your own shaders").add_argument
+    add("--set", type=typed.uniform, action="append", metavar="NAME=VALUE", help="set a uniform")
+    about = "say what an input means"
+    add(
+        "--bind", type=typed.assignment, action="append", metavar="NAME=MEANING[@SPACE]", help=about
+    )
+    about = "define a macro; it wins over the file's own #define"
+    add("-D", "--define", type=typed.define, action="append", metavar="NAME[=VALUE]", help=about)
+    about = "look here too for an #include"
+    add("-I", "--include", type=Path, action="append", metavar="FOLDER", help=about)
+    for stage in _STAGES:
+        add(f"--{stage}-entry", metavar="FUNCTION", help=f"HLSL's {stage} entry point")
+
+
+def scene_from(args: Namespace) -> Scene:
+    """The scene that FILES and the flags describe."""
+    named_shaders = any(Path(f).suffix.lower() in (*SHADER_SUFFIXES, ".txt") for f in args.files)
+    return overridden(load(*args.files), args, keep_shaders=named_shaders)
+
+
+def overridden(scene: Scene, args: Namespace, keep_shaders: bool = False) -> Scene:
+    """`scene` with the flags applied. `--shading` replaces shaders, unless they are to be kept."""
+    textures = dict(_texture(text) for text in args.texture or ())
+    material = _material(args, textures)
+    objects = [
+        replace(obj, shaders=None) if args.shading and not keep_shaders else obj
+        for obj in scene.objects
+    ]
+    if not any(obj.shaders for obj in objects):
+        _refuse_shader_flags(args, textures)
+    scene = replace(
+        scene,
+        objects=tuple(_object(obj, args, material, textures) for obj in objects),
+        camera=replace(scene.camera, **_given(args, "eye", "target", "up", "fov", "projection")),
+        **_given(args, "size", "samples", "transparent", "gamma", "time"),
+    )
+    if args.background is not None:
+        scene = replace(scene, background=_linear(args.background, scene.gamma))
+    return _lit(scene, args)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Let Ctrl-C end the process at once: Python cannot raise while the driver runs a shader."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, handler if handler == signal.SIG_IGN else signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def _texture(text: str) -> tuple[str, Texture]:
+    named = re.fullmatch(r"\s*([\w.\[\]]+)\s*=\s*(.+)", text)
+    name, path = named.groups() if named and not Path(text).is_file() else ("diffuse_map", text)
+    return name, _image(path)
+
+
+def _image(path: str) -> Texture:
+    return read_texture(Path(path).expanduser())  # After `NAME=`, a shell may leave `~` alone.
+
+
+def _material(args: Namespace, textures: dict[str, Texture]) -> Material:
+    given: dict[str, Any] = {name: image for name, image in textures.items() if name in MAPS}
+    keys = {field.name: field.default for field in fields(Material)}
+    for key, text in args.material or ():
+        if key not in keys:
+            raise InputError(f"--material: `{key}` is no key; {suggestion(key, keys)}")
+        read = typed.factors if isinstance(keys[key], tuple) else typed.numbers
+        try:
+            given[key] = _image(text) if key in MAPS else text if key in _WORDS else read(text)
+        except ArgumentTypeError as error:
+            raise InputError(f"--material {key}: {error}") from None
+    return Material(**given)
+
+
+def _refuse_shader_flags(args: Namespace, textures: dict[str, Texture]) -> None:
+    for name in _given(args, "set", "bind", "define", "include", *(f"{s}_entry" for s in _STAGES)):
+        raise InputError(
+            f"--{name.replace('_', '-')} is for your own shaders, and none is named; "
+            "`--material` changes a built-in shading, and `shadelab new` copies one out"
+        )
+    for name in textures.keys() - MAPS:
+        raise InputError(f"--texture: a built-in shading has no `{name}`; {suggestion(name, MAPS)}")
+
+
+def _object(
+    obj: Object, args: Namespace, material: Material, textures: dict[str, Texture]
+) -> Object:
+    changes = _given(args, "shading", "provoking", "cull", "rotation", "scale")
+    if obj.shaders is not None:
+        words = set(re.findall(r"\w+", " ".join(file.text for file in obj.shaders.files)))
+        # A map's name is for the material, and for a sampler too if one is called that.
+        samplers = {n: image for n, image in textures.items() if n not in MAPS or n in words}
+        changes["shaders"] = _shaders(obj.shaders, args)
+        changes["uniforms"] = {**obj.uniforms, **dict(args.set or ())}
+        changes["bind"] = {**obj.bind, **dict(args.bind or ())}
+        changes["textures"] = {**obj.textures, **samplers}
+    obj = replace(obj, material=material.over(obj.material), **changes)
+    if args.flip_v is None:
+        return obj
+    return replace(obj, flip_v=args.flip_v and not _top_row_first(obj))
+
+
+def _top_row_first(obj: Object) -> bool:
+    if obj.shaders is None:
+        return bool(obj.flip_v)
+    from shadelab.binding.bind import bind
+
+    return bind(obj).flip_v
+
+
+def _shaders(shaders: Shaders, args: Namespace) -> Shaders:
+    for folder in args.include or ():
+        if not folder.is_dir():
+            raise InputError(f"-I {folder}: no such folder")
+    entries = {stage: name for stage in _STAGES if (name := getattr(args, f"{stage}_entry"))}
+    return replace(
+        shaders,
+        defines={**shaders.defines, **dict(args.define or ())},
+        include_dirs=(*(args.include or ()), *shaders.include_dirs),
+        entries={**shaders.entries, **entries},
+    )
+
+
+def _linear(color: Vec3 | str, gamma: str) -> Vec3:
+    if not isinstance(color, str):
+        return color
+    from PIL import ImageColor
+
+    try:
+        encoded = [channel / 255 for channel in ImageColor.getrgb(color)[:3]]
+    except ValueError:
+        raise InputError(f"--background: `{color}` is no color; try 1,1,1 or #336699") from None
+    red, green, blue = (
+        c if gamma == "none" else c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4
+        for c in encoded
+    )
+    return red, green, blue
+
+
+def _lit(scene: Scene, args: Namespace) -> Scene:
+    """Each `--light` takes the place of one of the scene's, and keeps its color and strength."""
+    if args.light:
+        old = [*(scene.lights or ()), *[Light()] * len(args.light)]
+        lights = tuple(replace(old[index], **given) for index, given in enumerate(args.light))
+        scene = replace(scene, lights=lights)
+    if args.ambient is None:
+        return scene
+    from shadelab.rendering.staging import stage
+
+    first, *others = stage(scene).lights or (Light(intensity=0),)
+    return replace(scene, lights=(replace(first, ambient=args.ambient), *others))

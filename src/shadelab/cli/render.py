@@ -1,0 +1,102 @@
+"""`shadelab render`."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from shadelab.cli.options import add_scene_arguments, interruptible, scene_from
+from shadelab.errors import InputError, log
+from shadelab.formats.images import IMAGE_SUFFIXES
+from shadelab.rendering.image import Image, contact_sheet
+from shadelab.rendering.renderer import Renderer
+from shadelab.rendering.views import VIEWS, find_view
+from shadelab.scene.scene import Scene
+
+_BUILTIN = "builtin:"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", "--out", metavar="OUT", help=".png, .jpg or .npy")
+    parser.add_argument(
+        "--show",
+        action="append",
+        metavar="WHAT",
+        help="a shader's variable, FILE:LINE or expression, or a debug view: "
+        f"{', '.join(VIEWS)}. Directions take :world or :object. Several give a contact sheet",
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="print what each input of your shader is given"
+    )
+    add_scene_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.output is None and not args.explain:
+        raise InputError("say where the picture goes, as in `-o out.png`")
+    if args.output is not None and Path(args.output).suffix.lower() not in IMAGE_SUFFIXES:
+        raise InputError(f"{args.output}: a picture's name must end in .png, .jpg or .npy")
+    with interruptible():
+        scene = scene_from(args)
+        with Renderer() as renderer:
+            if args.explain:
+                _explain(scene, renderer)
+            if args.output is None:
+                return 0
+            shown = [what for text in args.show or () for what in _split(text)]
+            images = {what: _shown(scene, what, renderer) for what in shown}
+            images = images or {"": renderer.render(scene)}
+    image = contact_sheet(images) if len(images) > 1 else images.popitem()[1]
+    image.save(args.output)
+    return 0
+
+
+def _explain(scene: Scene, renderer: Renderer) -> None:
+    from shadelab.binding.explain import explain
+
+    firsts = {each.object: each for each in reversed(renderer.stage(scene).placements)}
+    tables = [
+        explain(renderer.library.bound(obj), firsts[obj].frame)
+        for obj in scene.objects
+        if obj.shaders and obj in firsts
+    ]
+    print("\n\n".join(dict.fromkeys(tables)) or "No shader of yours is named: nothing to explain.")
+
+
+def _split(text: str) -> list[str]:
+    """At the commas that no bracket encloses, so that `dot(n, l)` stays whole."""
+    pieces, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if character == "," and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += character
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def _shown(scene: Scene, what: str, renderer: Renderer) -> Image:
+    """A shader's own `diffuse` or `uv` wins over the debug view of that name."""
+    if what.startswith(_BUILTIN):
+        return renderer.render(scene, show=what.removeprefix(_BUILTIN))
+    is_view = find_view(what) is not None
+    if is_view and not _declares(scene, what):
+        return renderer.render(scene, show=what)
+    from shadelab.diagnose.show import show
+
+    try:
+        image: Image = show(scene, what, renderer=renderer)
+    except InputError:
+        if is_view:  # The name was only a struct's member, or in code that never runs.
+            return renderer.render(scene, show=what)
+        if what.replace("-", "").isalpha() and not any(obj.shaders for obj in scene.objects):
+            return renderer.render(scene, show=what)  # To say which view may have been meant.
+        raise
+    if is_view:
+        log.info("showing the shader's own `%s`; the debug view is `%s%s`", what, _BUILTIN, what)
+    return image
+
+
+def _declares(scene: Scene, name: str) -> bool:
+    declaration = rf"\b(?:float|half|vec)\d?\s+(?:\w+\s*,\s*)*{re.escape(name)}\s*[=;,:)]"
+    files = (file for obj in scene.objects if obj.shaders for file in obj.shaders.files)
+    return any(re.search(declaration, file.text) for file in files)

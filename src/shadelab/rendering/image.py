@@ -1,0 +1,75 @@
+"""A finished picture."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from shadelab.formats.files import PathLike
+from shadelab.formats.images import encode_png, write_image
+from shadelab.scene.arrays import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Image:
+    """Row 0 is the top. In Jupyter, an image shows itself."""
+
+    floats: Array  # height x width x 4 float32, unclamped. Alpha is coverage.
+    transparent: bool = False  # Whether `pixels` keeps that alpha; else it is opaque.
+    values: Array | None = None  # A shown variable's own components, which `.npy` then holds.
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.floats.shape[1], self.floats.shape[0]
+
+    @cached_property
+    def pixels(self) -> Array:
+        """height x width x 4 uint8. NaN is black."""
+        pixels = np.empty(self.floats.shape, np.uint8)
+        rows = max(1, 16384 // self.size[0])  # A band at a time stays in the processor's cache.
+        for top in range(0, len(pixels), rows):
+            band = np.fmax(self.floats[top : top + rows], 0)
+            pixels[top : top + rows] = np.minimum(band, 1, out=band) * 255 + 0.5
+        if not self.transparent:
+            pixels[..., 3] = 255
+        return pixels
+
+    def save(self, path: PathLike) -> None:
+        """Write `.png`, `.jpg`, or `.npy` with the unclamped floats."""
+        if Path(path).suffix.lower() == ".npy":
+            write_image(path, self.floats if self.values is None else self.values)
+        else:
+            write_image(path, self.pixels)
+
+    def __repr__(self) -> str:
+        return f"<Image {self.size[0]} x {self.size[1]}>"
+
+    def _repr_png_(self) -> bytes:
+        return encode_png(self.pixels)
+
+
+def contact_sheet(images: Mapping[str, Image]) -> Image:
+    """Pictures of one size in a grid, each under its label."""
+    first = next(iter(images.values()))
+    width, height = first.size
+    columns = len(images) if len(images) <= 3 else math.ceil(math.sqrt(len(images)))
+    bar = max(16, min(width, height) // 14)
+    rows = math.ceil(len(images) / columns)
+    sheet = np.zeros((rows, bar + height, columns, width, 4), np.float32)
+    for index, (label, image) in enumerate(images.items()):
+        cell = sheet[index // columns, :, index % columns]
+        cell[:bar], cell[bar:] = _label(label, width, bar), image.floats
+    return Image(sheet.reshape(rows * (bar + height), columns * width, 4), first.transparent)
+
+
+def _label(text: str, width: int, height: int) -> Array:
+    from PIL import Image as Pillow
+    from PIL import ImageDraw
+
+    bar = Pillow.new("RGBA", (width, height), (38, 40, 46, 255))
+    line = " ".join(text.split())
+    ImageDraw.Draw(bar).text((height / 3, height / 2), line, anchor="lm", font_size=0.62 * height)
+    return np.asarray(bar, np.float32) / 255

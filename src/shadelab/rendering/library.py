@@ -1,0 +1,88 @@
+"""The programs that one device has compiled."""
+
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from shadelab.binding.declared import declared_bindings
+from shadelab.gpu.device import Device
+from shadelab.gpu.programs import DeviceProgram
+from shadelab.language.source_map import Emitted
+from shadelab.rendering.caching import weakly_cached
+from shadelab.rendering.pipelines import BuiltinPipeline, Pipeline
+from shadelab.rendering.staging import Placement
+from shadelab.scene.model import Part
+from shadelab.scene.scene import Object
+from shadelab.scene.shaders import Shaders, Stage
+from shadelab.shaders.builtin import program_files, switches_for
+
+if TYPE_CHECKING:
+    from shadelab.binding.bind import BoundShader
+
+
+class Library:
+    """Compiles each program once. A user's is freed when nothing refers to its `Shaders`."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._programs: dict[tuple[str, ...], DeviceProgram] = {}
+        self._builtin: dict[Hashable, BuiltinPipeline] = {}
+        self._users: WeakKeyDictionary[Shaders, dict[Hashable, tuple[BoundShader, Pipeline]]]
+        self._users = WeakKeyDictionary()
+
+    def shading(self, placement: Placement, term: int = 0) -> Pipeline:
+        """The user's shader or the built-in shading. A `term` is always the built-in's."""
+        if placement.object.shaders is not None and not term:
+            return self._of_user(placement.object)[1]
+        lights = max(len(placement.frame.lights), 1)
+        return self.for_part(placement.part.shading, placement, MAX_LIGHTS=lights, TERM=term)
+
+    def for_part(self, name: str, placement: Placement, **switches: int) -> BuiltinPipeline:
+        """A built-in program, with only what this part's material and mesh need."""
+        flip_v = bool(placement.object.flip_v) and placement.object.shaders is None
+        return self.builtin(name, (*_switches(placement.part), *switches.items()), flip_v)
+
+    def builtin(
+        self, name: str, switches: tuple[tuple[str, int], ...] = (), flip_v: bool = False
+    ) -> BuiltinPipeline:
+        key = name, switches, flip_v
+        if key not in self._builtin:
+            stages = builtin_stages(name, dict(switches))
+            texts = tuple(emitted.text for emitted in stages.values())
+            if texts not in self._programs:
+                self._programs[texts] = self.device.compile(stages)
+            bindings = declared_bindings(texts)
+            self._builtin[key] = BuiltinPipeline(
+                self.device, self._programs[texts], bindings, flip_v
+            )
+        return self._builtin[key]
+
+    def bound(self, obj: Object) -> "BoundShader":
+        """What the inputs of an object's own shader mean."""
+        return self._of_user(obj)[0]
+
+    def _of_user(self, obj: Object) -> tuple["BoundShader", Pipeline]:
+        from shadelab.binding.bind import bind  # The parser is off the built-in shadings' path.
+        from shadelab.language.emit import emit
+
+        assert obj.shaders is not None
+        variants = self._users.setdefault(obj.shaders, {})
+        values = tuple((k, np.asarray(v).tobytes()) for k, v in obj.uniforms.items())
+        key = tuple(obj.bind.items()), values, tuple(obj.textures), obj.flip_v
+        if key not in variants:
+            bound = bind(obj)
+            program = self.device.compile({s: emit(bound.program, s) for s in bound.program.units})
+            variants[key] = bound, Pipeline(self.device, program, bound.bindings, bound.flip_v)
+        return variants[key]
+
+
+def builtin_stages(name: str, switches: Mapping[str, int]) -> dict[Stage, Emitted]:
+    vertex, fragment = (Emitted.plain(f.path, f.text) for f in program_files(name, switches))
+    return {"vertex": vertex, "fragment": fragment}
+
+
+@weakly_cached
+def _switches(part: Part) -> tuple[tuple[str, int], ...]:
+    return (*switches_for(part.material, part.mesh).items(), ("FLAT", int(part.shading == "flat")))

@@ -1,0 +1,142 @@
+"""Drawing scenes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from shadelab.errors import InputError, log, suggestion
+from shadelab.gpu.device import Device, Draw
+from shadelab.gpu.targets import Target
+from shadelab.rendering.blank import blank_reason
+from shadelab.rendering.image import Image, contact_sheet
+from shadelab.rendering.library import Library
+from shadelab.rendering.staging import Staging, stage
+from shadelab.rendering.views import VIEWS, View, draws_of, find_view, normal_and_depth_draws
+from shadelab.scene.arrays import Array, Matrix
+from shadelab.scene.camera import Camera
+from shadelab.scene.scene import Scene
+from shadelab.scene.validation import require
+
+
+@dataclass(frozen=True, eq=False)
+class Passes:
+    """A picture, and what is behind each pixel's center."""
+
+    color: Image
+    normals: Array  # height x width x 3 float32: unit, in view space; 0 on the background.
+    depth: Array  # height x width float32: distance along the view's -Z; 0 on the background.
+    mask: Array  # height x width bool
+    view_from_world: Matrix
+    clip_from_view: Matrix
+
+
+class Renderer:
+    """Draws scenes through OpenGL, in the thread that made it.
+
+    `size` and `samples` override each scene's. Meshes, textures and programs stay on the device
+    while anything refers to them, so keep one renderer for many pictures. A `device` that is
+    given, such as a window's, is left open.
+    """
+
+    def __init__(
+        self,
+        size: tuple[int, int] | None = None,
+        samples: int | None = None,
+        *,
+        device: Device | None = None,
+    ) -> None:
+        given: dict[str, Any] = {"size": size, "samples": samples}
+        self._overrides = {name: value for name, value in given.items() if value is not None}
+        Scene((), **self._overrides)  # Refuses a wrong value now, and as a scene would.
+        self.device = device or Device()
+        self.library = Library(self.device)
+        self._owns_device = device is None
+        self._targets: dict[tuple[tuple[int, int], int], Target] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._owns_device:
+            self.device.close()
+        self.library = Library(self.device)
+        self._targets.clear()
+
+    def stage(self, scene: Scene, camera: Camera | None = None) -> Staging:
+        """`scene` as this renderer would draw it, with its camera and lights resolved."""
+        require(isinstance(scene, Scene), f"`scene` must be a Scene, not {type(scene).__name__}")
+        require(isinstance(camera, Camera | None), "`camera` must be a Camera")
+        return stage(replace(scene, camera=camera or scene.camera, **self._overrides))
+
+    def render(
+        self, scene: Scene, camera: Camera | None = None, show: str | Sequence[str] | None = None
+    ) -> Image:
+        """The picture, or the debug view that `show` names. Several give a contact sheet."""
+        staging = self.stage(scene, camera)
+        if isinstance(show, str):
+            return self._image(staging, show)
+        if show:
+            return contact_sheet({name: self._image(staging, name) for name in show})
+        return self._image(staging, None)
+
+    def passes(self, scene: Scene, camera: Camera | None = None) -> Passes:
+        """The picture with its normals, depth, mask and camera matrices."""
+        staging = self.stage(scene, camera)
+        draws = normal_and_depth_draws(self.library, staging)
+        numbers = self._paint(draws, self._target(staging.scene.size, 1), (0, 0, 0)).read()
+        depth = numbers[..., 3] * np.float32(staging.unit_length)
+        matrices = staging.view_from_world, staging.clip_from_view
+        return Passes(self._image(staging, None), numbers[..., :3], depth, depth > 0, *matrices)
+
+    def draw(self, staging: Staging, show: str | None = None) -> Target:
+        """Draw without reading back. The target is drawn over by the next picture of its size."""
+        draws = draws_of(self.library, staging, _view(show))
+        scene = staging.scene
+        return self._paint(draws, self._target(scene.size, scene.samples), _background(scene))
+
+    def _image(self, staging: Staging, show: str | None) -> Image:
+        scene = staging.scene
+        floats = self.draw(staging, show).read()
+        if scene.transparent:  # Edges and veils were mixed with black, which PNG does not expect.
+            partial = (floats[..., 3] > 0) & (floats[..., 3] < 1)
+            floats[partial, :3] /= floats[partial, 3:]
+        # A debug view may rightly be black, so it is only asked about when nothing is covered.
+        if show is None or not floats[..., 3].any():
+            reason = blank_reason(self.library, staging, floats, _background(scene))
+            if reason:
+                log.warning("%s", reason)
+        return Image(floats, scene.transparent)
+
+    def _paint(self, draws: Iterable[Draw], target: Target, color: Iterable[float]) -> Target:
+        target.clear((*color, 0.0))
+        for draw in draws:
+            self.device.draw(draw, target)
+        return target
+
+    def _target(self, size: tuple[int, int], samples: int) -> Target:
+        if (size, samples) not in self._targets:
+            self._targets = {key: old for key, old in self._targets.items() if key[0] == size}
+            target = self._targets[size, samples] = self.device.target(size, samples=samples)
+            if target.samples < samples:
+                log.info("this driver has at most %d samples, not %d", target.samples, samples)
+        return self._targets[size, samples]
+
+
+def _view(show: str | None) -> View | None:
+    view = None if show is None else find_view(show)
+    if show is not None and view is None:
+        raise InputError(f"`{show}` is no debug view; {suggestion(show, VIEWS)}")
+    return view
+
+
+def _background(scene: Scene) -> Array:
+    """As it stands in the picture: like every number in a scene, it is given in linear units."""
+    linear = np.zeros(3) if scene.transparent else np.array(scene.background)
+    if scene.gamma == "none":
+        return linear
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * abs(linear) ** (1 / 2.4) - 0.055)

@@ -1,0 +1,65 @@
+"""The built-in shaders, as ordinary self-contained GLSL.
+
+Their `#define`s are switches. As the files have them, they suit any material; the renderer turns
+off what a part does not need, since a software driver pays for every line.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from shadelab.scene.material import Material
+from shadelab.scene.mesh import Mesh
+from shadelab.scene.scene import SHADINGS
+from shadelab.scene.shaders import ShaderFile, Shaders
+from shadelab.scene.validation import one_of
+
+_FILES = {
+    "flat": ("surface.vert", "blinn-phong.frag"),
+    "gouraud": ("gouraud.vert", "gouraud.frag"),
+    "lines": ("lines.vert", "solid.frag"),
+    "cover": ("cover.vert", "solid.frag"),
+}
+_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+_SWITCH = re.compile(r"^#define (\w+) (\d+)", re.MULTILINE)
+
+
+def as_shaders(shading: str, switches: Mapping[str, int] | None = None) -> Shaders:
+    """A built-in shading in the form of a user's own, as `shadelab new` writes it."""
+    one_of("shading", shading, SHADINGS)
+    return Shaders(program_files(shading, switches or {}))
+
+
+def program_files(name: str, switches: Mapping[str, int]) -> tuple[ShaderFile, ...]:
+    """The vertex and the fragment stage of a shading, or of one of the renderer's own programs."""
+    chosen = {"FLAT": int(name == "flat"), **switches}
+    return tuple(
+        ShaderFile(
+            Path(name + Path(file).suffix),
+            _SWITCH.sub(lambda m: f"#define {m[1]} {chosen.get(m[1], m[2])}", _text(file)),
+        )
+        for file in _FILES.get(name, ("surface.vert", f"{name}.frag"))
+    )
+
+
+def switches_for(material: Material, mesh: Mesh) -> dict[str, int]:
+    """The switches that leave just what this material and mesh need."""
+    in_object_space = material.normal_map is not None and material.normal_space == "object"
+    bumpy = mesh.uvs is not None and bool(material.normal_map or material.height_map)
+    return {
+        "DIFFUSE_MAP": int(material.diffuse_map is not None),
+        "SPECULAR_MAP": int(material.specular_map is not None),
+        "EMISSIVE_MAP": int(material.emissive_map is not None),
+        "OCCLUSION_MAP": int(material.occlusion_map is not None),
+        "METALLIC_ROUGHNESS_MAP": int(material.metallic_roughness_map is not None),
+        "NORMAL_MAP": bumpy * (2 if in_object_space else 1),
+        "VERTEX_COLORS": int(mesh.colors is not None),
+        "ALPHA": int(material.alpha_mode != "opaque"),
+    }
+
+
+@cache
+def _text(file: str) -> str:
+    text = Path(__file__).with_name(file).read_text("utf-8")
+    return _INCLUDE.sub(lambda match: _text(match[1]), text)

@@ -1,0 +1,15 @@
+// What all the lights give a white surface at p, term by term.
+void gather(vec3 p, vec3 n, out vec3 ambient, out vec3 diffuse, out vec3 specular) {
+    vec3 v = toEye(p);
+    ambient = diffuse = specular = vec3(0.0);
+    for (int i = 0; i < MAX_LIGHTS; i++) {
+        if (i < lightCount) {
+            vec3 l = toLight(i, p);
+            vec3 light = incoming(i, p, l);
+            float lambert = max(dot(n, l), 0.0);
+            ambient += lightColor[i] * lightAmbient[i];
+            diffuse += light * lambert;
+            if (lambert > 0.0) specular += light * highlight(n, l, v);
+        }
+    }
+}
