@@ -39,17 +39,22 @@ def with_corner_values(mesh: Mesh, name: str, table: Array, rows: Array) -> Mesh
     return topology.reindexed(mesh, sources, corners, **{name: table.take(row_of_vertex, axis=0)})
 
 
-def subset(mesh: Mesh, chosen: Array | slice) -> Mesh:
-    """The `chosen` triangles, with only the vertices that they use, still in order."""
-    triangles = mesh.triangles[chosen]
-    if triangles.size * 8 < len(mesh.positions):  # Many small subsets must not each scan it all.
-        return topology.reindexed(mesh, *np.unique(triangles, return_inverse=True))
-    used = np.zeros(len(mesh.positions), bool)
+def compacted(triangles: Array, count: int) -> tuple[Array | slice, Array]:
+    """Which of `count` vertices the `triangles` use, in order, and the triangles renumbered."""
+    if triangles.size * 8 < count:  # Many small parts must not each scan the whole.
+        return np.unique(triangles, return_inverse=True)
+    used = np.zeros(count, bool)
     used[triangles] = True
     if used.all():
-        return replace(mesh, triangles=triangles)
-    renumbered = np.cumsum(used, dtype=np.uint32) - 1
-    return topology.reindexed(mesh, np.flatnonzero(used), renumbered[triangles])
+        return slice(None), triangles
+    return np.flatnonzero(used), (np.cumsum(used, dtype=np.uint32) - 1)[triangles]
+
+
+def subset(mesh: Mesh, chosen: Array | slice) -> Mesh:
+    """The `chosen` triangles, with only the vertices that they use."""
+    used, triangles = compacted(mesh.triangles[chosen], len(mesh.positions))
+    tables = {name: table[used] for name, table in topology.attributes(mesh).items()}
+    return Mesh(triangles=triangles, **tables)
 
 
 def grouped(labels: Array) -> Iterator[tuple[int, Array | slice]]:
@@ -66,9 +71,9 @@ def with_missing_normals(mesh: Mesh, groups: Array | None = None) -> Mesh:
     """`mesh`, with computed normals wherever it has none, or NaN."""
     if mesh.normals is None:
         return with_normals(mesh, groups=groups)
-    lacking = ~np.isfinite(mesh.normals).all(axis=1)
-    if not lacking.any():
+    if np.isfinite(mesh.normals).all():
         return mesh
+    lacking = ~np.isfinite(mesh.normals.sum(axis=1))
     computed = with_normals(replace(mesh, normals=None), groups=groups)
     assert computed.normals is not None
     own = mesh.triangles.ravel()

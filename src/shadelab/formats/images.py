@@ -36,7 +36,7 @@ def read_texture(path: PathLike) -> Texture:
 
 def decode_image(data: bytes, where: object) -> Array:
     """The pixels of an image file's bytes, with 1, 3 or 4 channels."""
-    from PIL import Image  # A picture with no texture never pays for the import.
+    from PIL import Image, UnidentifiedImageError  # Only textures pay for the import.
 
     if data.startswith((b"\xabKTX", b"%!PS", b"\xc5\xd0\xd3\xc6")):  # Pillow would run PostScript.
         raise InputError(f"{where}: KTX and PostScript images are not supported; use PNG or JPEG")
@@ -47,7 +47,7 @@ def decode_image(data: bytes, where: object) -> Array:
             return _pixels(image)
     except InputError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{where}: this is not an image of a known format") from None
     except Image.DecompressionBombError as error:
         raise InputError(f"{where}: {str(error).partition(',')[0]}") from None
@@ -57,7 +57,7 @@ def decode_image(data: bytes, where: object) -> Array:
 
 def _pixels(image: "Image") -> Array:
     if image.mode == "F":
-        return np.nan_to_num(np.asarray(image))
+        return np.asarray(np.nan_to_num(np.asarray(image)))
     if image.mode.startswith("I"):
         return np.asarray(image).clip(0, 65535).astype(np.uint16)
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"

@@ -249,12 +249,14 @@ class _MaterialReader:
 
 def _relief(texture: Texture, said_normal: bool) -> tuple[dict[str, Any], str]:
     """The material's settings for a bump or normal map, decided by its pixels, and why."""
-    from shadelab.geometry.map_inspection import inspect_map
+    from shadelab.geometry.map_inspection import decode, inspect_map
 
     report = inspect_map(texture)
     kind = report.kind if report.kind != "none" else "tangent" if said_normal else "height"
     if kind == "height":
         return {"height_map": texture}, f"a height map: {report.reason}"
+    if report.two_channel:  # Blue was left empty, to be rebuilt from red and green.
+        texture = replace(texture, pixels=decode(texture.pixels, two_channel=True) / 2 + 0.5)
     settings = {"normal_map": texture, "normal_space": kind}
     if kind == "object":
         return settings, f"an object-space normal map: {report.reason}"

@@ -1,17 +1,20 @@
 """Lines of numbers, parsed a block at a time with no Python loop over them."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from contextvars import copy_context
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
 from shadelab.errors import InputError
 from shadelab.scene.arrays import Array
+
+T = TypeVar("T")
 
 BLOCK = 1 << 19  # Bytes. The arrays made from one block stay in the cache.
 SPACE, NEWLINE = ord(" "), ord("\n")
@@ -38,7 +41,7 @@ def placed(path: Path, lines: Array | range) -> Iterator[None]:
         raise InputError(f"{path}:{lines[error.row]}: {error}") from None
 
 
-def require_rows(good: Array, message: str) -> None:
+def require_rows(good: Array | np.bool, message: str) -> None:
     if not good.all():
         raise RowError(int(good.argmin()), message)
 
@@ -49,6 +52,18 @@ def blocks(file: BinaryIO) -> Iterator[bytes]:
         while pieces[-1].rstrip().endswith(b"\\"):  # A continued line stays in one block.
             pieces.append(file.readline())
         yield tidy(b"".join(pieces))
+
+
+def scanned(file: BinaryIO, scan: Callable[[bytes], T]) -> Iterator[T]:
+    """`scan` of each block, in order. Two threads work ahead, since NumPy releases the GIL."""
+    pending: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(2) as pool:
+        for block in blocks(file):
+            pending.append(pool.submit(copy_context().run, scan, block))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def tidy(text: bytes) -> bytes:
@@ -67,37 +82,49 @@ def shown(word: bytes) -> str:
     return "".join(c if c.isprintable() else "?" for c in word[:40].decode(errors="replace"))
 
 
-@dataclass(frozen=True, eq=False)
+class Lines:
+    """Where the lines of a block start, after any indentation, and where they stop."""
+
+    def __init__(self, block: bytes) -> None:
+        # A copy that a reader may write in, with room to look two bytes past any start.
+        self.codes = np.frombuffer(bytearray(block + b"\n\n"), np.uint8)
+        newlines = self.codes == NEWLINE
+        self.stops = np.flatnonzero(newlines[:-2]) + 1
+        self.starts = np.append(0, self.stops[:-1])
+        indented = np.flatnonzero((self.codes[self.starts] <= SPACE) & ~newlines[self.starts])
+        if len(indented):
+            solid = (self.codes > SPACE) | newlines
+            words = np.flatnonzero(solid[1:] > solid[:-1]) + 1
+            self.starts[indented] = words[np.searchsorted(words, self.starts[indented])]
+
+    def letters(self, place: int) -> Array:
+        """The byte that each line has at `place`, from 0 to 2."""
+        return np.asarray(self.codes.take(self.starts + place))
+
+    def joined(self, rows: Array) -> bytes:
+        """The text of one or more lines. Neighbors are copied in one piece."""
+        breaks = np.diff(rows) != 1
+        starts = self.starts[rows[np.append(True, breaks)]].tolist()
+        stops = self.stops[rows[np.append(breaks, True)]].tolist()
+        return b"".join(map(self.codes.tobytes().__getitem__, map(slice, starts, stops)))
+
+
 class Words:
     """The words of some lines of text. The last line ends in a newline."""
 
-    text: bytes
-
-    @cached_property
-    def codes(self) -> Array:
-        return np.frombuffer(self.text, np.uint8)
-
-    @cached_property
-    def ends(self) -> Array:
-        """Where each word's last byte is."""
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self.codes = np.frombuffer(text, np.uint8)
         blank = self.codes <= SPACE
-        return np.flatnonzero(blank[1:] > blank[:-1])
-
-    @cached_property
-    def totals(self) -> Array:
-        """For each line, the number of words up to its end."""
-        return np.searchsorted(self.ends, np.flatnonzero(self.codes == NEWLINE))
-
-    @cached_property
-    def counts(self) -> Array:
-        """The number of words on each line."""
-        return np.diff(self.totals, prepend=0)
+        self.ends = np.flatnonzero(blank[1:] > blank[:-1])  # Each word's last byte.
+        self.totals = _counts_below(self.ends, np.flatnonzero(self.codes == NEWLINE))
+        self.counts = np.diff(self.totals, prepend=0)  # The words on each line.
 
     def row_of(self, word: int) -> int:
         return int(np.searchsorted(self.totals, word, side="right"))
 
     def integers(self) -> Array:
-        values = self._parsed(self.text, np.int64)
+        values = self._integers(self.text)
         if values is not None:
             return values
         floats = self.floats()
@@ -110,10 +137,10 @@ class Words:
     def floats(self) -> Array:
         values = self._decimals()
         if values is None:
-            values = self._parsed(self.text, np.float64)
+            values = self._floats(self.text)
         if values is None:  # As C prints numbers on Windows, or in a language with decimal commas.
             mended = _WINDOWS_NAN.sub(b"nan", self.text).replace(b",", b".")
-            values = self._parsed(mended, np.float64)
+            values = self._floats(mended)
             if values is None:
                 raise self._fault(mended)
         return values
@@ -124,24 +151,39 @@ class Words:
             return None
         points = np.flatnonzero(self.codes == ord("."))
         after_points = self.codes[points + 1]
-        words = np.searchsorted(self.ends, points)
-        places = np.zeros(len(self.ends), np.intp)
-        places[words] = self.ends[words] - points
-        if (after_points < ord("0")).any() or (words[1:] == words[:-1]).any():
+        if (after_points < ord("0")).any() or not (places := self._places(points)).size:
             return None
-        digits = self._parsed(self.text.replace(b".", b""), np.int64)
+        digits = self._integers(self.text.replace(b".", b""))
         if digits is None or places.max(initial=0) >= len(_POWERS_OF_TEN):
             return None
         # Up to 2^53 both operands are exact, so the quotient is rounded as strtod rounds it.
-        exact = -(2**53) < digits.min(initial=0) and digits.max(initial=0) < 2**53
+        exact = digits.min(initial=0) > -(2**53) and digits.max(initial=0) < 2**53
         return digits / _POWERS_OF_TEN[places] if exact else None
 
-    def _parsed(self, text: bytes, dtype: type[np.generic]) -> Array | None:
+    def _places(self, points: Array) -> Array:
+        """How many bytes follow each word's decimal point. Empty if a word has two."""
+        ends = self.ends
+        if len(points) == len(ends) and (points < ends).all() and (points[1:] > ends[:-1]).all():
+            return np.asarray(ends - points)
+        words = np.searchsorted(ends, points)
+        places = np.zeros(len(ends), np.intp)
+        places[words] = ends[words] - points
+        return places if np.diff(words).all() else places[:0]
+
+    def _integers(self, text: bytes) -> Array | None:
         # NumPy reads a lone sign with the number after it, so there must always be one.
         with suppress(ValueError):
-            values = np.fromstring(text + b"0", dtype, sep=" ")
+            values = np.fromstring(text + b"0", np.int64, sep=" ")
             if len(values) == len(self.ends) + 1:
                 return values[:-1]
+        return None
+
+    def _floats(self, text: bytes) -> Array | None:
+        # Not `fromstring`, which takes the GIL anew for each float, and crawls beside a thread.
+        with suppress(ValueError):
+            values = np.fromiter(map(float, text.split()), float)
+            if len(values) == len(self.ends) and b"_" not in text:
+                return values
         return None
 
     def _fault(self, mended: bytes) -> RowError:
@@ -160,3 +202,13 @@ class Words:
         column = np.arange(width)
         index = np.where(column < counts[:, None], (self.totals - counts)[:, None] + column, -1)
         return np.append(values, fill)[index]
+
+
+def _counts_below(places: Array, stops: Array) -> Array:
+    """`searchsorted`, with a quick guess first: most lines have as many words as the next."""
+    each, rest = divmod(len(places), max(len(stops), 1))
+    if each and not rest:
+        lasts, firsts = places[each - 1 :: each], places[each::each]
+        if (lasts < stops).all() and (firsts > stops[:-1]).all():
+            return np.arange(each, len(places) + 1, each)
+    return np.searchsorted(places, stops)

@@ -28,6 +28,12 @@ def triangulate(positions: Array, vertices: Array, sizes: Array, where: object) 
     return triangles
 
 
+def strip_triangles(strip: Array) -> Array:
+    """The triangles of a strip of vertices. Every other one is turned, to keep the winding."""
+    first = np.arange(max(len(strip) - 2, 0))
+    return strip.take(np.stack([first, first + 1 + first % 2, first + 2 - first % 2], axis=1))
+
+
 def _cut(outlines: Array, where: object) -> Array:
     """Triangles for polygons of one size, by the corners' places in each."""
     count, size, _ = outlines.shape

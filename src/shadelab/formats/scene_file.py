@@ -141,7 +141,7 @@ class _Reader:
     def material(self, table: Table, keys: Keys) -> Material:
         with self.at(*keys):
             self.check_keys(table, "[objects.material]", keys)
-            maps = {
+            maps: Table = {
                 name: None if table[name] is False else self.texture(table[name], (*keys, name))
                 for name in MAPS
                 if name in table
