@@ -32,6 +32,7 @@ class Symbol:
     block: str | None = None  # The interface block that it is an instance or a bare member of.
     semantic: str | None = None  # HLSL's, in capitals: "NORMAL", "TEXCOORD0".
     generated: bool = False  # The user declared nothing here, so `location` is only nearby.
+    mentions: list[int] = field(default_factory=list, repr=False)  # The tokens that name it.
 
 
 @dataclass(eq=False)
@@ -190,3 +191,5 @@ class Unit:
     globals: list[Symbol]  # In order, with the built-in variables that the stage uses.
     functions: list[Function]
     main: Function
+    declarations: list[Declaration] = field(default_factory=list)  # Of the globals.
+    stated_version: int = 330  # The user's `#version`; 110 where there is none.

@@ -1,15 +1,88 @@
 """Tokens, which remember where the user wrote them."""
 
-from dataclasses import dataclass
-from typing import Literal
+import re
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, cast
 
-from shadelab.errors import Location
+from shadelab.errors import Diagnostic, Location, ShaderError
+
+Kind = Literal["word", "number", "operator", "string"]
+
+_TOKEN = re.compile(
+    r"""[^\S\n]*+(?:
+      (?P<word>[A-Za-z_][A-Za-z0-9_]*)
+    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[A-Za-z0-9_]*)
+    | (?P<newline>\n|\Z)
+    | (?P<blank>//[^\n]*|/\*.*?\*/|[\ufeff\u200b-\u200d\u2060\x00\x1a]+)
+    | (?P<unclosed>/\*)
+    | (?P<string>"[^"\n]*")
+    | (?P<operator><<=|>>=|\+\+|--|<<|>>|&&|\|\||\^\^|\#\#|[-+*/%&|^<>=!]=|.)
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
-    kind: Literal["word", "number", "operator", "string"]
-    text: str  # What the driver gets.
+class Token(NamedTuple):
+    kind: Kind
+    text: str  # What the driver gets. An upgrade may make it empty, or several words.
     location: Location  # For a token out of a macro, where the macro was used.
     spelling: str  # What the user wrote: `gl_Normal` before the upgrade renamed it.
     generated: bool = False  # Added by shadelab or a translator; never shown to the user.
+
+
+def normalized(text: str) -> str:
+    """With no byte-order mark, and lines that end in "\\n" alone."""
+    return re.sub(r"\r+\n|\r", "\n", text.removeprefix("\ufeff"))
+
+
+def tokenize(text: str, file: str) -> list[list[Token]]:
+    """The lines that hold tokens. A backslash or a block comment joins lines into one."""
+    text, starts = _spliced(text)
+    lines: list[list[Token]] = []
+    line: list[Token] = []
+    number = 1
+    for match in _TOKEN.finditer(text):
+        kind = match.lastgroup or "blank"
+        if kind == "newline":
+            if line:
+                lines.append(line)
+                line = []
+        elif kind != "blank":
+            start, word = match.start(kind), match[kind]
+            while start >= starts[number]:
+                number += 1
+            location = Location(file, number, start - starts[number - 1] + 1)
+            if kind == "unclosed":
+                raise ShaderError([Diagnostic(location, "this comment is never closed")])
+            line.append(Token(cast(Kind, kind), word, location, word))
+    return lines
+
+
+def _spliced(text: str) -> tuple[str, list[int]]:
+    """The text without its line continuations, and where each of the user's lines starts."""
+    pieces, starts = [], [0]
+    for line in text.split("\n"):
+        bare = line.rstrip()
+        pieces.append(bare[:-1] if bare.endswith("\\") else line + "\n")
+        starts.append(starts[-1] + len(pieces[-1]))
+    return "".join(pieces), starts
+
+
+def generate(text: str, near: Location) -> list[Token]:
+    """Tokens for code of our own."""
+    lines = tokenize(text, near.file)
+    return [Token(t.kind, t.text, near, t.text, True) for line in lines for t in line]
+
+
+def error(location: Location, message: str) -> ShaderError:
+    """`load_program` adds the source line, by `with_source_lines`."""
+    return ShaderError([Diagnostic(location, message)])
+
+
+def with_source_lines(failure: ShaderError, sources: Mapping[str, str]) -> ShaderError:
+    def quoted(old: Diagnostic) -> Diagnostic:
+        lines = sources.get(old.location.file, "").split("\n")
+        line = lines[old.location.line - 1] if 0 < old.location.line <= len(lines) else ""
+        return Diagnostic(old.location, old.message, line, old.severity)
+
+    return ShaderError([quoted(diagnostic) for diagnostic in failure.diagnostics])

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 _PREFIXES = {"float": "", "double": "d", "int": "i", "uint": "u", "bool": "b"}
 _BASES = {prefix: base for base, prefix in _PREFIXES.items()}
@@ -58,11 +58,13 @@ UNKNOWN = Type("?")
 @cache
 def numeric(base: str, rows: int = 1, columns: int = 1) -> Type:
     if columns > 1:
+        base = "double" if base == "double" else "float"
         shape = f"{columns}" if rows == columns else f"{columns}x{rows}"
         return Type(f"{_PREFIXES[base]}mat{shape}", base, rows, columns)
     return Type(base if rows == 1 else f"{_PREFIXES[base]}vec{rows}", base, rows, 1)
 
 
+@lru_cache(maxsize=4096)
 def builtin_type(name: str) -> Type | None:
     """The type that a keyword names."""
     if name in _PREFIXES:

@@ -1,0 +1,55 @@
+"""The value of an `#if`."""
+
+from shadelab import limits
+from shadelab.errors import Location
+from shadelab.language.macros import Macros
+from shadelab.language.operators import PRECEDENCE, UNARY, Scalar, apply, parse_number
+from shadelab.language.tokens import Token, error
+
+
+def holds(tokens: list[Token], macros: Macros, where: Location) -> bool:
+    pending = [token.text for token in reversed(macros.expand(_resolve_defined(tokens, macros)))]
+    value = _binary(pending, 1, 0, where)
+    if pending:
+        raise error(where, f"unexpected `{pending[-1]}` in this condition")
+    return bool(value)
+
+
+def _resolve_defined(tokens: list[Token], macros: Macros) -> list[Token]:
+    resolved, pending = [], tokens[::-1]
+    while pending:
+        token = pending.pop()
+        if token.text == "defined" and pending:
+            name = pending.pop()
+            if name.text == "(" and len(pending) > 1 and pending[-2].text == ")":
+                name, _ = pending.pop(), pending.pop()
+            token = token._replace(kind="number", text=str(int(name.text in macros.table)))
+        resolved.append(token)
+    return resolved
+
+
+def _binary(pending: list[str], lowest: int, depth: int, where: Location) -> Scalar:
+    left = _operand(pending, depth, where)
+    while pending and PRECEDENCE.get(pending[-1], 0) >= lowest:
+        op = pending.pop()
+        left = apply(op, left, _binary(pending, PRECEDENCE[op] + 1, depth + 1, where)) or 0
+    return left
+
+
+def _operand(pending: list[str], depth: int, where: Location) -> Scalar:
+    limits.require(depth, limits.SYNTAX_DEPTH, "levels of nesting", where)
+    if not pending:
+        raise error(where, "this condition ends too early")
+    text = pending.pop()
+    if text in UNARY:
+        return UNARY[text](_operand(pending, depth + 1, where))
+    if text == "(":
+        value = _binary(pending, 1, depth + 1, where)
+        if not pending or pending.pop() != ")":
+            raise error(where, "this condition lacks a `)`")
+        return value
+    if text.isidentifier():
+        return text == "true"  # As in C, a name that is no macro counts as 0.
+    if number := parse_number(text):
+        return number[0]
+    raise error(where, f"unexpected `{text}` in this condition")

@@ -1,0 +1,140 @@
+"""The parser's footing: its place among the tokens, the names in scope, and its complaints."""
+
+from collections.abc import Iterable
+from typing import NoReturn
+
+from shadelab import limits
+from shadelab.errors import Diagnostic, Location, ShaderError
+from shadelab.language import legacy
+from shadelab.language.operators import Scalar
+from shadelab.language.preprocessor import Preprocessed
+from shadelab.language.syntax import Function, Symbol
+from shadelab.language.tokens import Token, error
+from shadelab.language.types import Type, builtin_type
+from shadelab.language.vocabulary import KEYWORDS, RESERVED
+from shadelab.scene.shaders import Stage
+
+_LOOKAHEAD = 4
+
+
+class Cursor:
+    """An upgrade changes a token's text and never its index, so that nodes keep their spans."""
+
+    def __init__(self, source: Preprocessed, stage: Stage) -> None:
+        self.stage = stage
+        self.home = source.home
+        self.tokens = list(source.tokens)
+        self.texts = [token.text for token in self.tokens] + [""] * _LOOKAHEAD
+        self.at = 0
+        self.version = 330
+        self.extended = bool(source.extensions)  # Then names that we do not know may exist.
+        self.scopes: list[dict[str, Symbol | Type]] = [{}]
+        self.globals: list[Symbol] = []
+        self.functions: dict[str, list[Function]] = {}
+        self.constants: dict[Symbol, Scalar | None] = {}  # None where we cannot work it out.
+        self.implied_lengths: dict[Symbol, int] = {}
+        self._depth = 0
+
+    # Tokens
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.texts[self.at + ahead]
+
+    def is_word(self, ahead: int = 0) -> bool:
+        return bool(self.peek(ahead)) and self.tokens[self.at + ahead].kind == "word"
+
+    def accept(self, text: str) -> bool:
+        found = self.texts[self.at] == text
+        self.at += found
+        return found
+
+    def expect(self, text: str) -> int:
+        """The index of the token."""
+        if self.accept(text):
+            return self.at - 1
+        if text in ";)]" and self.at and self.peek().isascii():
+            # What is missing belongs after the last token, which may be lines above the next.
+            last = self.tokens[self.at - 1]
+            file, line, column = last.location.file, last.location.line, last.location.column
+            where = Location(file, line, column + len(last.spelling))
+            raise error(where, f"expected `{text}` after `{last.spelling}`, found {self._found()}")
+        self.unexpected(f"`{text}`")
+
+    def name(self) -> int:
+        """The index of the name that is being declared."""
+        if not self.is_word() or self.peek() in KEYWORDS:
+            self.unexpected("a name")
+        self.at += 1
+        return self.at - 1
+
+    def rewrite(self, index: int, text: str) -> None:
+        kind, old, location, spelling, generated = self.tokens[index]
+        if text != old:
+            self.tokens[index] = Token(kind, text, location, spelling, generated)
+
+    def erase(self, first: int, last: int) -> None:
+        for index in range(first, last + 1):
+            self.rewrite(index, "")
+
+    def needs(self, version: int) -> None:
+        self.version = max(self.version, version)
+
+    def descend(self) -> None:
+        self._depth += 1
+        if self._depth > limits.SYNTAX_DEPTH:
+            limits.require(self._depth, limits.SYNTAX_DEPTH, "levels of nesting", self.where())
+
+    def ascend(self) -> None:
+        self._depth -= 1
+
+    # Names
+
+    def lookup(self, name: str) -> Symbol | Type | None:
+        for scope in reversed(self.scopes):
+            if name in scope:
+                return scope[name]
+        return None
+
+    def type_named(self, name: str) -> Type | None:
+        found = self.lookup(name) or builtin_type(name)
+        return found if isinstance(found, Type) else None
+
+    def legal_name(self, name: str) -> str:
+        """What core GLSL lets us call the user's `name`."""
+        if name.startswith("gl_") and name in legacy.declarations(self.stage):
+            return legacy.core_name(name, self.stage)
+        return f"{name}_" if name in RESERVED or builtin_type(name) else name
+
+    def mention(self, symbol: Symbol, index: int) -> None:
+        symbol.mentions.append(index)
+        self.rewrite(index, symbol.glsl_name)
+
+    # Complaints
+
+    def where(self, index: int | None = None) -> Location:
+        index = self.at if index is None else index
+        return self.tokens[min(index, len(self.tokens) - 1)].location if self.tokens else self.home
+
+    def fail(self, index: int, message: str) -> NoReturn:
+        raise error(self.where(index), message)
+
+    def fail_again(self, index: int, message: str, earlier: Location) -> NoReturn:
+        note = Diagnostic(earlier, "the first is here", severity="note")
+        raise ShaderError([Diagnostic(self.where(index), message), note])
+
+    def fail_unknown(self, index: int, message: str, known: Iterable[str]) -> NoReturn:
+        from difflib import get_close_matches  # Only failures pay for the import.
+
+        nearest = get_close_matches(self.texts[index][:100], list(known), n=1, cutoff=0.7)
+        self.fail(index, message + "".join(f"; did you mean `{word}`?" for word in nearest))
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        self.fail(self.at, f"expected {wanted}, found {self._found()}")
+
+    def _found(self) -> str:
+        text = self.peek()
+        if len(text) == 1 and not (text.isascii() and text.isprintable()):
+            from unicodedata import name
+
+            return f"the character U+{ord(text):04X} ({name(text, 'unnamed').lower()})"
+        return f"`{text}`" if text else "the end of the file"

@@ -1,0 +1,326 @@
+"""Parsing expressions, and giving each its type."""
+
+from dataclasses import replace
+
+from shadelab.language import syntax as s
+from shadelab.language.builtin_functions import (
+    FUNCTIONS,
+    argument_counts,
+    builtin_result,
+    core_function,
+)
+from shadelab.language.builtin_variables import VARIABLES, builtin_variable
+from shadelab.language.constants import scalar_value
+from shadelab.language.cursor import Cursor
+from shadelab.language.legacy import declarations
+from shadelab.language.operators import ASSIGNMENTS, PRECEDENCE, parse_number
+from shadelab.language.types import UNKNOWN, Type, numeric
+from shadelab.language.typing_rules import (
+    binary_type,
+    common_base,
+    fits,
+    is_known,
+    matching_overloads,
+    type_version,
+)
+from shadelab.language.vocabulary import KEYWORDS, PRECISIONS
+
+_PREFIXES = frozenset({"+", "-", "!", "~", "++", "--"})
+_SUFFIXES = frozenset({".", "[", "++", "--"})
+
+
+class ExpressionParser(Cursor):
+    varying_terms = 0  # Counts what is no constant: if it stands still, an expression is one.
+
+    def expression(self) -> s.Expression:
+        first, left = self.at, self.assignment()
+        while self.accept(","):
+            right = self.assignment()
+            left = s.Binary(first, self.at - 1, right.type, ",", left, right)
+        return left
+
+    def assignment(self) -> s.Expression:
+        self.descend()
+        first, node = self.at, self._binary(1)
+        if self.accept("?"):
+            node = self._conditional(first, node)
+        elif (operator := self.peek()) in ASSIGNMENTS:
+            index = self.at
+            self.at += 1
+            value = self.assignment()
+            result = value.type if operator == "=" else self._combine(index, node, value)
+            self.check_assignment(first, result, node.type)
+            node = s.Assignment(first, self.at - 1, node.type, operator, node, value)
+        self.ascend()
+        return node
+
+    def check_assignment(self, index: int, given: Type, wanted: Type) -> None:
+        if not fits(given, wanted):
+            shorter = given.is_vector and wanted.columns == 1 and wanted.rows < given.rows
+            hint = f"; add `.{'xyz'[: wanted.rows]}` to drop the rest" if shorter else ""
+            self.fail(index, f"a value of type {given} cannot be assigned to a {wanted}{hint}")
+        if given.base == "int" and wanted.base == "uint":
+            self.needs(400)
+
+    def lengths(self) -> tuple[int | None, ...]:
+        """Any brackets that make a type an array."""
+        lengths: list[int | None] = []
+        while self.accept("["):
+            value = None if self.peek() == "]" else scalar_value(self.assignment(), self.constants)
+            if value is not None and value < 1:
+                self.fail(self.at - 1, f"an array's length must be at least 1, not {value}")
+            lengths.append(value if isinstance(value, int) else None)
+            self.expect("]")
+        return tuple(lengths)
+
+    def array_of(self, type: Type, lengths: tuple[int | None, ...]) -> Type:
+        if lengths:
+            type = replace(type, lengths=lengths + type.lengths)
+            self.needs(type_version(type))
+        return type
+
+    def named_type(self, type: Type) -> Type:
+        """Step over the name of `type`, and any brackets."""
+        self.rewrite(self.at, type.name)
+        self.needs(type_version(type))
+        self.at += 1
+        return self.array_of(type, self.lengths())
+
+    def _conditional(self, first: int, condition: s.Expression) -> s.Expression:
+        then = self.expression()
+        colon = self.expect(":")
+        otherwise = self.assignment()
+        type = then.type if is_known(then.type) else otherwise.type
+        if not fits(type, otherwise.type):
+            self.fail(colon, f"the two sides of `:` differ: {type} and {otherwise.type}")
+        if type.is_numeric and otherwise.type.is_numeric:
+            type = numeric(common_base(type, otherwise.type), type.rows, type.columns)
+        return s.Conditional(first, self.at - 1, type, condition, then, otherwise)
+
+    def _binary(self, lowest: int) -> s.Expression:
+        first, left = self.at, self._unary()
+        while (level := PRECEDENCE.get(self.texts[self.at], 0)) >= lowest:
+            index = self.at
+            self.at += 1
+            right = self._binary(level + 1)
+            type = self._combine(index, left, right)
+            left = s.Binary(first, self.at - 1, type, self.texts[index], left, right)
+        return left
+
+    def _combine(self, index: int, left: s.Expression, right: s.Expression) -> Type:
+        text = self.texts[index]
+        operator = text[:-1] if text in ASSIGNMENTS else text
+        type = binary_type(operator, left.type, right.type)
+        if type is None:
+            self.fail(index, f"`{text}` cannot combine a {left.type} and a {right.type}")
+        if {left.type.base, right.type.base} == {"int", "uint"} and operator not in ("<<", ">>"):
+            self.needs(400)
+        return type
+
+    def _unary(self) -> s.Expression:
+        first, operator = self.at, self.texts[self.at]
+        if operator in _PREFIXES:
+            self.at += 1
+            self.descend()
+            operand = self._unary()
+            self.ascend()
+            return s.Unary(first, self.at - 1, operand.type, operator, operand)
+        node = self._primary()
+        while (operator := self.texts[self.at]) in _SUFFIXES:
+            self.at += 1
+            if operator == ".":
+                node = self._selection(first, node)
+            elif operator == "[":
+                node = self._index(first, node)
+            else:
+                node = s.Unary(first, self.at - 1, node.type, operator, node, postfix=True)
+        return node
+
+    def _index(self, first: int, base: s.Expression) -> s.Expression:
+        before, index = self.varying_terms, self.expression()
+        if is_known(base.type) and not base.type.lengths and base.type.rows < 2:
+            self.fail(base.last, f"a {base.type} cannot be indexed")
+        if self.varying_terms > before and _holds_sampler(base.type):
+            self.needs(400)
+        if base.type.lengths[:1] == (None,) and isinstance(base, s.Name):
+            self._grow(base.symbol, index)
+        return s.Index(first, self.expect("]"), base.type.element, base, index)
+
+    def _grow(self, symbol: s.Symbol, index: s.Expression) -> None:
+        """An array that states no length is as long as its highest index needs."""
+        value = scalar_value(index, self.constants)
+        if symbol.storage == "uniform" and isinstance(value, int):
+            self.implied_lengths[symbol] = max(self.implied_lengths.get(symbol, 1), value + 1)
+
+    def _selection(self, first: int, base: s.Expression) -> s.Expression:
+        index = self.name()
+        name, type = self.texts[index], base.type
+        if name == "length" and self.accept("("):
+            return self._length(first, base)
+        if type.is_numeric and not type.is_matrix:
+            return self._swizzle(first, base, index)
+        legal = self.legal_name(name) if not name.startswith("gl_") else name
+        self.rewrite(index, legal)
+        fields = {} if type.lengths else dict(type.fields)
+        if legal not in fields and is_known(type):
+            owner = type.name.replace("compat_", "gl_") + "[]" * len(type.lengths)
+            self.fail_unknown(index, f"a {owner} has no member `{name}`", fields)
+        return s.Member(first, index, fields.get(legal, UNKNOWN), base, legal)
+
+    def _length(self, first: int, base: s.Expression) -> s.Expression:
+        last, type = self.expect(")"), base.type
+        if type.is_numeric:
+            self.needs(420)
+        count = type.lengths[0] if type.lengths else type.columns if type.is_matrix else type.rows
+        if count:
+            return s.Constant(first, last, numeric("int"), count)
+        return s.Call(first, last, numeric("int"), "array_length", [])
+
+    def _swizzle(self, first: int, base: s.Expression, index: int) -> s.Expression:
+        name, type = self.texts[index], base.type
+        for letters in ("xyzw", "rgba", "stpq"):
+            components = tuple(map(letters[: type.rows].find, name))
+            if -1 not in components and len(name) <= 4:
+                self.needs(420 if type.is_scalar else 330)
+                return s.Swizzle(first, index, numeric(type.base, len(name)), base, components)
+        self.fail(index, f"a {type} has no `.{name}`")
+
+    def _primary(self) -> s.Expression:
+        first, text = self.at, self.texts[self.at]
+        if self.accept("("):
+            node = self.expression()
+            self.expect(")")
+            return node
+        if text and self.tokens[first].kind == "number":
+            return self._number()
+        if text in ("true", "false"):
+            self.at += 1
+            return s.Constant(first, first, numeric("bool"), text == "true")
+        if not self.is_word():
+            self.unexpected("an expression")
+        if text in PRECISIONS and self.is_word(1):
+            self.erase(first, first)
+            self.at += 1
+            return self._primary()
+        if type := self.type_named(text):
+            return self._construct(type)
+        if text in KEYWORDS:
+            self.unexpected("an expression")
+        if self.peek(1) == "(":
+            return self._call()
+        symbol = self.variable(first)
+        self.mention(symbol, first)
+        self.varying_terms += symbol not in self.constants
+        self.at += 1
+        return s.Name(first, first, symbol.type, symbol)
+
+    def _number(self) -> s.Expression:
+        index, text = self.at, self.peek()
+        number = parse_number(text)
+        if number is None:
+            self.fail(index, f"`{text}` is not a number")
+        value, base = number
+        if base == "float" and (text[-1] in "hH" or text[:-1].isdigit() and text[-1] in "fF"):
+            self.rewrite(index, repr(value))  # `1f` and `1.0h`, which only NVIDIA takes.
+        self.needs(400 if base == "double" else 330)
+        self.at += 1
+        return s.Constant(index, index, numeric(base), value)
+
+    def variable(self, index: int) -> s.Symbol:
+        name, where = self.texts[index], self.where(index)
+        if isinstance(symbol := self.lookup(name), s.Symbol):
+            return symbol
+        if builtin := builtin_variable(name, self.stage, where):
+            symbol, version = builtin
+            self.needs(version)
+        elif self.extended and name.startswith("gl_"):
+            symbol = s.Symbol(name, name, UNKNOWN, "in", where, generated=True)
+        elif any(name in VARIABLES[stage] or name in declarations(stage) for stage in VARIABLES):
+            self.fail(index, f"`{name}` does not exist in a {self.stage} shader")
+        else:
+            known = [known for scope in self.scopes for known in scope]
+            known += [*VARIABLES[self.stage], *declarations(self.stage)]
+            self.fail_unknown(index, f"`{name}` is not declared", known)
+        self.scopes[0][name] = symbol
+        self.globals.append(symbol)
+        return symbol
+
+    def _arguments(self) -> list[s.Expression]:
+        self.expect("(")
+        arguments = []
+        if self.peek() == "void" and self.peek(1) == ")":
+            self.at += 1
+        if self.peek() != ")":
+            arguments.append(self.assignment())
+            while self.accept(","):
+                arguments.append(self.assignment())
+        self.expect(")")
+        return arguments
+
+    def _construct(self, type: Type) -> s.Expression:
+        first, type = self.at, self.named_type(type)
+        arguments = self._arguments()
+        if type.lengths[:1] == (None,):
+            type = replace(type, lengths=(len(arguments), *type.lengths[1:]))
+        if type.is_numeric and all(a.type.is_numeric for a in arguments):
+            given, wanted = (
+                sum(a.type.rows * a.type.columns for a in arguments),
+                type.rows * type.columns,
+            )
+            from_matrix = type.is_matrix and len(arguments) == 1 and arguments[0].type.is_matrix
+            if given != 1 and given < wanted and not from_matrix:
+                self.fail(first, f"a {type} needs {wanted} components, and these are {given}")
+        return s.Construct(first, self.at - 1, type, arguments)
+
+    def _call(self) -> s.Expression:
+        first, name = self.at, self.peek()
+        self.at += 1
+        arguments = self._arguments()
+        types = [argument.type for argument in arguments]
+        overloads, core = self.functions.get(name, []), core_function(name)
+        matches = matching_overloads(overloads, types)
+        if matches:
+            cost, function = matches[0]
+            self.needs(400 if cost and len(matches) > 1 else 330)
+            for argument, parameter in zip(arguments, function.parameters, strict=True):
+                self.check_assignment(argument.first, argument.type, parameter.type)
+            self.rewrite(first, self.function_name(name))
+            self.varying_terms += 1
+            return s.Call(first, self.at - 1, function.returns, name, arguments, function)
+        if core:
+            return self._builtin_call(first, core, arguments)
+        if overloads:
+            offered = " or ".join(_listed([p.type for p in f.parameters]) for f in overloads)
+            self.fail(first, f"`{name}` takes {offered}, not {_listed(types)}")
+        if not self.extended:
+            message = f"no function `{name}` is declared before this line"
+            self.fail_unknown(first, message, [*self.functions, *FUNCTIONS])
+        return s.Call(first, self.at - 1, UNKNOWN, name, arguments)
+
+    def function_name(self, name: str) -> str:
+        """A user's own `inverse` must neither clash with the built-in one nor hide it."""
+        return f"{name}_own" if name in FUNCTIONS else self.legal_name(name)
+
+    def _builtin_call(self, first: int, core: str, arguments: list[s.Expression]) -> s.Expression:
+        name, last = self.texts[first], self.at - 1
+        types = [argument.type for argument in arguments]
+        pairwise = core in ("dot", "cross", "reflect", "distance", "pow")
+        if len(types) not in argument_counts(core) or (pairwise and not fits(*types)):
+            self.fail(first, f"`{name}` cannot take {_listed(types)}")
+        type, version = builtin_result(core, types)
+        mixes_signs = {"int", "uint"} == {type.base for type in types}
+        self.needs(max(version, 400 if mixes_signs else 330))
+        self.rewrite(first, core)
+        if name.startswith("shadow") and not name.endswith(("EXT", "NV")):
+            self.rewrite(first, f"vec4(vec3({core}")  # Depth textures were luminance by default.
+            self.rewrite(last, ")), 1.0)")
+            type = numeric("float", 4)
+        return s.Call(first, last, type, core, arguments)
+
+
+def _holds_sampler(type: Type) -> bool:
+    return type.is_sampler or any(field.is_sampler for _, field in type.fields)
+
+
+def _listed(types: list[Type]) -> str:
+    return f"({', '.join(map(str, types))})"

@@ -1,0 +1,64 @@
+"""From a user's shader files, in any dialect, to one program in typed core GLSL."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import get_args
+
+from shadelab.errors import InputError, ShaderError
+from shadelab.language.includes import Sources
+from shadelab.language.linking import link
+from shadelab.language.parser import parse
+from shadelab.language.preprocessor import Preprocessed, preprocess
+from shadelab.language.program import Program
+from shadelab.language.stages import split_stages
+from shadelab.language.syntax import Unit
+from shadelab.language.tokens import with_source_lines
+from shadelab.scene.shaders import Shaders, Stage
+
+
+def load_program(shaders: Shaders) -> Program:
+    """The program may hold one stage alone. Raises ShaderError for a fault in its code."""
+    if not shaders.files:
+        raise InputError("no shader files were given")
+    for name in shaders.defines:
+        if not (name.isascii() and name.isidentifier()):
+            raise InputError(f"-D {name}: a macro's name is letters, digits and underscores")
+    sources = Sources(shaders)
+    try:
+        return _load(shaders, sources)
+    except ShaderError as failure:
+        raise with_source_lines(failure, sources.texts) from None
+    except RecursionError:
+        names = ", ".join(str(file.path) for file in shaders.files)
+        raise InputError(f"{names}: an expression is too long or too deeply nested") from None
+
+
+def _load(shaders: Shaders, sources: Sources) -> Program:
+    texts = {file.path: sources.add(file.path, file.text) for file in shaders.files}
+    found: dict[Stage, tuple[Preprocessed, Unit]] = {}
+    for path, text in texts.items():
+        for source, unit in _glsl_stages(path, text, shaders, sources):
+            if unit.stage in found:
+                first = found[unit.stage][0].home.file
+                raise InputError(f"{first} and {path} are both {unit.stage} shaders; give one")
+            found[unit.stage] = source, unit
+    units = {stage: found[stage][1] for stage in get_args(Stage) if stage in found}
+    link(units)
+    parts = [found[stage][0] for stage in units]
+    entered = {location for part in parts for location in part.entered}
+    return Program(
+        units,
+        "glsl",
+        sources.texts,
+        tuple(dict.fromkeys(pragma for part in parts for pragma in part.pragmas)),
+        tuple(dict.fromkeys(s for part in parts for s in part.skipped if s[0] not in entered)),
+    )
+
+
+def _glsl_stages(
+    path: Path, text: str, shaders: Shaders, sources: Sources
+) -> list[tuple[Preprocessed, Unit]]:
+    def read(part: str, macros: Mapping[str, str]) -> Preprocessed:
+        return preprocess(path, part, sources, {**shaders.defines, **macros})
+
+    return [(source, parse(source, stage)) for stage, source in split_stages(path, text, read)]

@@ -1,0 +1,296 @@
+"""Parsing statements, functions and a whole stage."""
+
+from dataclasses import replace
+
+from shadelab.language import legacy
+from shadelab.language import syntax as s
+from shadelab.language.declarations import DeclarationParser, Qualifiers
+from shadelab.language.preprocessor import Preprocessed
+from shadelab.language.subroutines import without_subroutines
+from shadelab.language.tokens import error
+from shadelab.language.types import UNKNOWN, Type
+from shadelab.language.typing_rules import fits
+from shadelab.language.vocabulary import KEYWORDS, PRECISIONS
+from shadelab.scene.shaders import Stage
+
+_JUMPS = ("return", "break", "continue", "discard")
+
+
+def parse(source: Preprocessed, stage: Stage) -> s.Unit:
+    """The stage, typed and upgraded to the lowest core version that has all that it uses."""
+    tokens = legacy.with_declarations(without_subroutines(source.tokens), stage)
+    parser = _Parser(replace(source, tokens=tokens), stage)
+    declarations = parser.everything()
+    main = next((f for f in parser.functions.get("main", ()) if f.body), None)
+    if main is None:
+        raise error(source.home, f"this {stage} shader has no `main` function")
+    for symbol, length in parser.implied_lengths.items():
+        lengths = symbol.type.lengths
+        symbol.type = replace(symbol.type, lengths=(lengths[0] or length, *lengths[1:]))
+    functions = [function for overloads in parser.functions.values() for function in overloads]
+    unit = s.Unit(
+        stage,
+        parser.version,
+        list(dict.fromkeys(source.extensions)),
+        parser.tokens,
+        parser.globals,
+        sorted(functions, key=lambda function: function.first),
+        main,
+        declarations,
+        source.version,
+    )
+    legacy.clamp_colors(unit)
+    _number_outputs(unit)
+    return unit
+
+
+def _number_outputs(unit: s.Unit) -> None:
+    """Left to itself, a driver may put any of several colors first."""
+    colors = [d for d in unit.declarations if d.symbols and d.symbols[0].storage == "out"]
+    if unit.stage != "fragment" or any(len(d.symbols) > 1 or d.symbols[0].layout for d in colors):
+        return
+    location = 0
+    for declaration in sorted(colors, key=lambda d: len(d.symbols[0].mentions) == 1):
+        symbol, token = declaration.symbols[0], unit.tokens[declaration.first]
+        symbol.layout["location"] = location
+        text = f"layout(location = {location}) {token.text}"
+        unit.tokens[declaration.first] = token._replace(text=text)
+        location += (*symbol.type.lengths, 1)[0] or 1
+
+
+class _Parser(DeclarationParser):
+    _returns = UNKNOWN
+
+    def everything(self) -> list[s.Declaration]:
+        declarations = []
+        while self.peek():
+            if self.accept(";"):
+                self.erase(self.at - 1, self.at - 1)
+            elif self.peek() == "precision":
+                self._erase_statement(self.at)
+            elif declaration := self._global():
+                declarations.append(declaration)
+        return declarations
+
+    def _erase_statement(self, first: int) -> None:
+        """Drop a `precision` or `invariant` statement."""
+        self.at += 3 if self.peek() == "precision" and self.peek(2) else 2
+        while self.accept(","):
+            self.name()
+        self.erase(first, self.expect(";"))
+
+    def _global(self) -> s.Declaration | None:
+        first = self.at
+        if self.peek() in ("invariant", "precise") and self.peek(2) in (";", ","):
+            self._erase_statement(first)  # These matter only between programs.
+            return None
+        qualifiers = self.qualifiers()
+        if self.accept(";"):
+            self.write_qualifiers(qualifiers, with_layout=True)
+            if qualifiers.storage == "uniform" or "layout" not in self.tokens[first].text:
+                self.erase(first, self.at - 1)
+            return None
+        if self.peek(1) == "{" and self.peek() != "struct" and qualifiers.storage != "global":
+            return self.block(qualifiers)
+        type = self.type()
+        if self.peek(1) == "(":
+            self._function(qualifiers, type)
+            return None
+        return self.variables(qualifiers, type)
+
+    def _function(self, qualifiers: Qualifiers, returns: Type) -> None:
+        qualifiers.words.discard("const")
+        self.write_qualifiers(qualifiers)
+        index = self.name()
+        name = self.texts[index]
+        self.rewrite(index, self.function_name(name))
+        self.scopes.append({})
+        parameters = self._parameters()
+        overloads = self.functions.setdefault(name, [])
+        types = [parameter.type for parameter in parameters]
+        function = next((f for f in overloads if [p.type for p in f.parameters] == types), None)
+        if function is None:
+            function = s.Function(qualifiers.first, self.at, name, index, returns, parameters, None)
+            overloads.append(function)
+        if self.peek() != "{":
+            self.expect(";")
+        elif function.body:
+            self.fail_again(index, f"`{name}` is defined twice", self.where(function.name_index))
+        else:
+            function.first, function.name_index = qualifiers.first, index
+            function.parameters, self._returns = parameters, returns
+            function.body = self._block()
+            function.last = function.body.last
+            self._unshadow(function.body, self.scopes[-1])
+        self.scopes.pop()
+
+    def _unshadow(self, body: s.Block, parameters: dict[str, s.Symbol | Type]) -> None:
+        """Older dialects let a function's own variables hide its parameters."""
+        for statement in body.statements:
+            for symbol in statement.symbols if isinstance(statement, s.Declaration) else ():
+                if symbol.name in parameters:
+                    symbol.glsl_name = f"{symbol.name}_local"
+                    for index in symbol.mentions:
+                        self.rewrite(index, symbol.glsl_name)
+
+    def _parameters(self) -> list[s.Symbol]:
+        self.expect("(")
+        if self.peek() == "void" and self.peek(1) == ")":
+            self.at += 1
+        parameters: list[s.Symbol] = []
+        while self.peek() != ")" and (not parameters or self.accept(",")):
+            qualifiers = self.qualifiers()
+            self.write_qualifiers(qualifiers)
+            type, words = self.type(), frozenset(qualifiers.words)
+            if self.is_word():
+                parameters.append(self.declarator(qualifiers, type, "parameter"))
+                self.declare(parameters[-1])
+            else:
+                parameters.append(s.Symbol("", "", type, "parameter", self.where(), words))
+        self.expect(")")
+        return parameters
+
+    def _block(self) -> s.Block:
+        first, statements = self.expect("{"), []
+        self.scopes.append({})
+        while not self.accept("}"):
+            if not self.peek():
+                self.fail(first, "this `{` is never closed")
+            statements.append(self._statement())
+        self.scopes.pop()
+        return s.Block(first, self.at - 1, statements)
+
+    def _scoped(self) -> s.Statement:
+        self.scopes.append({})
+        statement = self._statement()
+        self.scopes.pop()
+        return statement
+
+    def _statement(self) -> s.Statement:
+        self.descend()
+        first, word = self.at, self.peek()
+        statement: s.Statement
+        if word == "{":
+            statement = self._block()
+        elif word == "if":
+            statement = self._if()
+        elif word in ("for", "while", "do"):
+            statement = self._loop()
+        elif word == "switch" and self.peek(1) == "(":
+            statement = self._switch()
+        elif word in _JUMPS:
+            statement = self._jump()
+        elif word == "precision" and self.peek(1) in PRECISIONS:
+            self._erase_statement(first)
+            statement = s.Block(first, self.at - 1, [])
+        else:
+            statement = self._simple()
+        self.ascend()
+        return statement
+
+    def _simple(self) -> s.Statement:
+        first = self.at
+        if self.accept(";"):
+            return s.Block(first, first, [])
+        if not self._at_declaration():
+            expression = self.expression()
+            return s.Evaluation(first, self.expect(";"), expression)
+        qualifiers = self.qualifiers()
+        type = self.type()
+        if self.peek(1) != "(":
+            return self.variables(qualifiers, type)
+        self.fail(self.at, f"`{self.peek()}` is declared inside a function; is a `}}` missing?")
+
+    def _at_declaration(self) -> bool:
+        if self.at_qualifier() or self.peek() == "struct":
+            return True
+        if not self.type_named(self.peek()):
+            unknown = (
+                self.is_word() and self.peek() not in KEYWORDS and not self.lookup(self.peek())
+            )
+            return unknown and self.is_word(1)
+        ahead, level = 1, 0
+        while self.peek(ahead) == "[" or (level and self.peek(ahead)):
+            level += (self.peek(ahead) == "[") - (self.peek(ahead) == "]")
+            ahead += 1
+        return self.peek(ahead) != "("
+
+    def _parenthesized(self) -> s.Expression:
+        self.expect("(")
+        expression = self.expression()
+        self.expect(")")
+        return expression
+
+    def _if(self) -> s.If:
+        """A chain of `else if` is read in a loop, so it does not count as nesting."""
+        chain: list[s.If] = []
+        while True:
+            first = self.expect("if")
+            chain.append(s.If(first, first, self._parenthesized(), self._scoped(), None))
+            if not self.accept("else"):
+                break
+            if self.peek() != "if":
+                chain[-1].otherwise = self._scoped()
+                break
+        for link, following in zip(chain, [*chain[1:], chain[-1].otherwise], strict=True):
+            link.last, link.otherwise = self.at - 1, following
+        return chain[0]
+
+    def _loop(self) -> s.Loop:
+        first, word = self.at, self.peek()
+        self.at += 1
+        start = condition = step = None
+        self.scopes.append({})
+        if word == "do":
+            body = self._scoped()
+            self.expect("while")
+            condition = self._parenthesized()
+            self.expect(";")
+        else:
+            self.expect("(")
+            if word == "for":
+                start = self._simple()
+                condition = None if self.peek() == ";" else self._condition()
+                self.expect(";")
+                step = None if self.peek() == ")" else self.expression()
+            else:
+                condition = self._condition()
+            self.expect(")")
+            body = self._scoped()
+        self.scopes.pop()
+        return s.Loop(first, self.at - 1, start, condition, step, body)
+
+    def _condition(self) -> s.Expression:
+        """A loop's condition may declare a variable."""
+        if not self._at_declaration():
+            return self.expression()
+        symbol = self.variable_with_value(self.qualifiers(), self.type(), "local")
+        return symbol.initializer or self.unexpected("`=`")
+
+    def _switch(self) -> s.Switch:
+        first = self.expect("switch")
+        selector = self._parenthesized()
+        cases: list[tuple[s.Expression | None, list[s.Statement]]] = []
+        self.expect("{")
+        self.scopes.append({})
+        while not self.accept("}"):
+            if self.peek() in ("case", "default"):
+                self.at += 1
+                cases.append((self.expression() if self.peek(-1) == "case" else None, []))
+                self.expect(":")
+            elif cases:
+                cases[-1][1].append(self._statement())
+            else:
+                self.unexpected("`case`")
+        self.scopes.pop()
+        return s.Switch(first, self.at - 1, selector, cases)
+
+    def _jump(self) -> s.Jump:
+        first, keyword, value = self.at, self.peek(), None
+        self.at += 1
+        if keyword == "return" and self.peek() != ";":
+            value = self.expression()
+            if not fits(value.type, self._returns):
+                self.fail(first, f"this returns a {value.type} from a {self._returns} function")
+            self.needs(420 if value.type.base != self._returns.base else 330)
+        return s.Jump(first, self.expect(";"), keyword, value)

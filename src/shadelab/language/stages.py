@@ -1,0 +1,152 @@
+"""Which stage or stages a GLSL file holds."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from shadelab.errors import InputError, ShaderError
+from shadelab.language.preprocessor import Preprocessed
+from shadelab.language.tokens import error
+from shadelab.language.vocabulary import words
+from shadelab.scene.shaders import Stage
+
+#: Preprocesses a text under some more macros.
+Reader = Callable[[str, Mapping[str, str]], Preprocessed]
+
+_NAMES: dict[Stage, str] = {
+    "vertex": "vertex vert vs vsh vp vshader glslv vtx vrt",
+    "geometry": "geometry geom gs gsh gp gshader glslg geo",
+    "fragment": "fragment frag fs fsh fp fshader glslf frg pixel ps psh",
+}
+_STAGES = {word: stage for stage, names in _NAMES.items() for word in names.split()}
+_UNSUPPORTED = words("comp cs compute tesc tese tcs tes")
+_FILLERS = words("shader stage program compile compiling build building type is in gl glsl main")
+_TRIALS = 32  # Macros to try, where none is named for a stage.
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_MARKER = (
+    r"[ \t]*(?:#[ \t]*(?:pragma[ \t]+)?(?:shader_stage|shader|type|stage|section)\b|--|\[|@|#)"
+    r"[ \t(:]*(\w+)(?:[ \t]+shader)?[ \t)\]-]*"
+)
+
+
+def without_comments(text: str) -> str:
+    """Lines keep their numbers."""
+    return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
+
+
+def split_stages(path: Path, text: str, read: Reader) -> list[tuple[Stage, Preprocessed]]:
+    suffixes = [suffix[1:].lower() for suffix in path.suffixes[-2:]]
+    if suffixes and suffixes[-1] in _UNSUPPORTED:
+        raise InputError(f"{path}: only vertex, geometry and fragment shaders can be drawn")
+    code = without_comments(text)
+    if sections := _sections(path, text, code):
+        parts = [(stage, read(section, {})) for stage, section in sections]
+        return [(stage or _by_content(part, Path()), part) for stage, part in parts]
+    named = next((_STAGES[suffix] for suffix in reversed(suffixes) if suffix in _STAGES), None)
+    tested = _tested_macros(code)
+    switches: dict[Stage, dict[str, str]] = {}
+    for macro in tested:
+        if stage := _stage_of_macro(macro):
+            switches.setdefault(stage, {})[macro] = "1"
+    if named:
+        return [(named, read(text, switches.get(named, {})))]
+    several = len(re.findall(r"\bvoid\s+main\b", code)) > 1
+    if len(switches) > 1 and switches.keys() >= {"vertex", "fragment"}:
+        parts = [(stage, read(text, macros)) for stage, macros in switches.items()]
+        if found := [(stage, part) for stage, part in parts if stage and _mains(part)]:
+            return found
+    if several or switches:
+        trials = [*switches.values(), {}, *({macro: "1"} for macro in tested[:_TRIALS])]
+        if found := _by_trial(path, text, read, trials if several else trials[:1]):
+            return found
+    whole = read(text, {})
+    return [(_by_content(whole, path), whole)]
+
+
+def _sections(path: Path, text: str, code: str) -> list[tuple[Stage | None, str]]:
+    """The parts of a file that `#shader vertex` lines, or several `#version` lines, divide."""
+    lines, bare = text.split("\n"), code.split("\n")
+    marks: dict[int, Stage | None] = {}
+    for number, line in enumerate(bare):
+        match = len(line) < 100 and re.fullmatch(_MARKER, line, re.IGNORECASE)
+        if match and (stage := _STAGES.get(match[1].lower())):
+            marks[number], lines[number] = stage, ""
+    if not marks:
+        versions = [n for n, line in enumerate(bare) if line.lstrip().startswith("#version")]
+        spans = zip(versions, [*versions[1:], len(bare)], strict=False)
+        if len(versions) < 2 or not all("main" in "".join(bare[a:b]) for a, b in spans):
+            return []
+        marks = dict.fromkeys(versions)
+    if len(marks) > len(_NAMES):
+        raise InputError(f"{path} holds {len(marks)} shaders; a program has one for each stage")
+    starts = list(marks)
+    return [
+        (
+            marks[start],
+            "\n".join(lines[: starts[0]] + [""] * (start - starts[0]) + lines[start:end]),
+        )
+        for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
+    ]
+
+
+def _tested_macros(code: str) -> list[str]:
+    """Those that the file tests and leaves to its host to define."""
+    tests = re.findall(r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(.*)", code, re.MULTILINE)
+    defined = {"defined", *re.findall(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", code, re.MULTILINE)}
+    names = dict.fromkeys(re.findall(r"\b[A-Za-z_]\w*", " ".join(tests)))
+    return [name for name in names if name not in defined]
+
+
+def _stage_of_macro(name: str) -> Stage | None:
+    """`COMPILING_VS` selects a stage; `HAS_VERTEX_COLOR` does not."""
+    rest = [word for word in _split(name) if word not in _FILLERS]
+    return _STAGES.get(rest[0]) if len(rest) == 1 else None
+
+
+def _split(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().replace("shader", " shader ")
+    return re.findall(r"[a-z]+", spaced)
+
+
+def _by_trial(
+    path: Path, text: str, read: Reader, trials: list[dict[str, str]]
+) -> list[tuple[Stage, Preprocessed]]:
+    found: dict[Stage, Preprocessed] = {}
+    failure = None
+    for macros in trials:
+        try:
+            part = read(text, macros)
+        except ShaderError as cause:  # Such as an `#error` for a macro that is not this one.
+            failure = failure or cause
+            continue
+        if _mains(part) == 1:
+            found.setdefault(_by_content(part, path), part)
+        if found.keys() >= {"vertex", "fragment"}:
+            break
+    if failure and not found:
+        raise failure
+    return list(found.items())
+
+
+def _mains(part: Preprocessed) -> int:
+    texts = [token.text for token in part.tokens]
+    return sum(pair == ("void", "main") for pair in zip(texts, texts[1:], strict=False))
+
+
+def _by_content(part: Preprocessed, path: Path) -> Stage:
+    used = {token.text for token in part.tokens}
+    if used & {"local_size_x", "gl_TessCoord", "gl_TessLevelOuter"}:
+        raise InputError(
+            f"{part.home.file}: only vertex, geometry and fragment shaders can be drawn"
+        )
+    if not _mains(part) and "main" not in used:
+        raise error(part.home, "this file has no `main` function; if it is a library, #include it")
+    if used & {"EmitVertex", "EmitStreamVertex"}:
+        return "geometry"
+    if used & {"gl_Position", "gl_Vertex", "gl_VertexID"}:
+        return "vertex"
+    if used & {"gl_FragColor", "gl_FragData", "gl_FragCoord", "discard"}:
+        return "fragment"
+    named = [_STAGES[word] for word in _split(path.name) if word in _STAGES]
+    return named[-1] if named else "vertex" if "attribute" in used else "fragment"

@@ -1,0 +1,48 @@
+"""GLSL's words, across its versions."""
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+#: What these add is core by now, or is lowered to core, so the driver never hears of them.
+ABSORBED_EXTENSIONS = frozenset(
+    f"GL_{name}"
+    for name in words(
+        """ARB_arrays_of_arrays ARB_compatibility ARB_draw_buffers ARB_enhanced_layouts
+        ARB_explicit_attrib_location ARB_explicit_uniform_location ARB_fragment_coord_conventions
+        ARB_gpu_shader5 ARB_separate_shader_objects ARB_shader_bit_encoding
+        ARB_shader_draw_parameters ARB_shader_subroutine ARB_shader_texture_lod
+        ARB_shading_language_420pack ARB_shading_language_include ARB_texture_rectangle
+        ARB_uniform_buffer_object EXT_draw_buffers EXT_frag_depth EXT_geometry_shader
+        EXT_gpu_shader4 EXT_separate_shader_objects EXT_shader_io_blocks EXT_shader_texture_lod
+        EXT_shadow_samplers EXT_texture_array GOOGLE_cpp_style_line_directive
+        GOOGLE_include_directive NV_shadow_samplers_cube OES_geometry_shader OES_shader_io_blocks
+        OES_standard_derivatives OES_texture_3D"""
+    )
+)
+
+#: No version lets these be a name.
+KEYWORDS = words(
+    """attribute break const continue discard do else false for if in inout out return struct true
+    uniform varying while void bool int float vec2 vec3 vec4 mat2 mat3 mat4"""
+)
+
+PRECISIONS = words("lowp mediump highp")
+INTERPOLATIONS = words("flat smooth noperspective")
+MEMORY_QUALIFIERS = words("coherent volatile restrict readonly writeonly")
+QUALIFIERS = (
+    words("const in out inout attribute varying uniform buffer centroid sample invariant precise")
+    | PRECISIONS
+    | INTERPOLATIONS
+    | MEMORY_QUALIFIERS
+)
+
+#: Some dialect or driver lets these be names, and core GLSL does not. Built-in types are so too.
+RESERVED = (QUALIFIERS - KEYWORDS) | words(
+    """active asm case cast class common default enum extern external filter fixed fvec2 fvec3
+    fvec4 goto half hvec2 hvec3 hvec4 inline input interface layout long namespace noinline output
+    packed partition patch precision public resource row_major shared short sizeof static
+    subroutine superp switch template this typedef union unsigned using
+    texture textureProj textureLod textureProjLod textureGrad textureSize texelFetch"""
+)
