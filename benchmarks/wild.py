@@ -44,6 +44,8 @@ def stage_of(path):
     if path.suffix.lower() in VERTEX + FRAGMENT:
         return "vertex" if path.suffix.lower() in VERTEX else "fragment"
     if path.suffix.lower() == ".glsl" and re.search(r"void\s+main", code(path)):
+        if re.search("EmitVertex|gl_Tess", code(path)):
+            return None
         return "vertex" if "gl_Position" in code(path) else "fragment"
     return None
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from shadelab.binding import words
+from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS
-from shadelab.binding.spaces import matrix_meaning
-from shadelab.binding.table import Table, inputs_of, is_lookup
+from shadelab.binding.spaces import leads_to_a_lookup, matrix_meaning
+from shadelab.binding.table import Table, inputs_of
 from shadelab.flow.graph import Input, Value, ancestors
 
 # The first line whose every group has a word in the name applies: a meaning, or else a value.
@@ -68,7 +69,7 @@ def read_leftovers(table: Table) -> None:
     for given in table.unread():
         value = table.graph.inputs[given]
         if given.type.is_matrix:
-            read_matrix(table, given, _leads_to_a_lookup(table, value))
+            read_matrix(table, given, leads_to_a_lookup(table, given))
         elif given in table.packed:
             table.say(given, None, "by the use of its components")
         elif words.says(given, "count") and words.mentions(given, "light"):
@@ -101,14 +102,6 @@ def read_matrix(table: Table, given: Input, to_a_lookup: bool = False) -> None:
         table.say(given, "identity", "the scene has nothing for it to do", guessed=not known)
 
 
-def _leads_to_a_lookup(table: Table, matrix: Value) -> bool:
-    """Whether it takes the position into a texture."""
-    through = ("*", "/", "+", "-", "swizzle", "construct")
-    lookups = [user for user, _ in table.uses(matrix, through) if is_lookup(user)]
-    meanings = {table.meaning(i) for lookup in lookups for i in inputs_of(lookup.arguments[1])}
-    return matrix.type.rows == 4 and "position" in meanings and not meanings & {"uv", "normal"}
-
-
 def _neutral(table: Table, given: Input) -> float:
     """1 where it multiplies or divides, and 0 where it adds, blends or sets a threshold."""
     uses = list(table.uses(table.graph.inputs[given], ("swizzle", "construct", "negate")))
@@ -121,13 +114,18 @@ def _neutral(table: Table, given: Input) -> float:
         if user.op == "*":
             return 0 if _only_displaces(table, user) else 1
         if user.op == "mix":
-            return 0 if operand is user.arguments[2] else 0.5
+            return _lit_side(table, user) if operand is user.arguments[2] else 0.5
         if user.op in COMPARISONS and user in table.graph.loop_tests:
             return 1
         if user.op in COMPARISONS and user in discarding:
             is_a_ceiling = user.op.startswith(">") == (operand is user.arguments[1])
             return 1e6 if is_a_ceiling else 0
     return float(words.says(given, "max end high upper"))
+
+
+def _lit_side(table: Table, mix: Value) -> float:
+    first, second = ({table.meaning(i) for i in inputs_of(side)} for side in mix.arguments[:2])
+    return float("normal" in second - first or bool(set(LIGHT_VECTORS) & (second - first)))
 
 
 def _only_displaces(table: Table, product: Value) -> bool:

@@ -1,22 +1,24 @@
 """The stage that a lone vertex or fragment shader lacks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from shadelab.binding import words
 from shadelab.binding.attributes import read_attributes
-from shadelab.binding.elements import element_paths
-from shadelab.binding.feeds import Feeder
+from shadelab.binding.feeds import read_feeds
 from shadelab.binding.fixed_function import read_fixed_function
 from shadelab.binding.products import Products
 from shadelab.binding.table import Table
 from shadelab.binding.vectors import Vectors
+from shadelab.binding.vertex_stage import vertex_code
 from shadelab.errors import InputError, log
 from shadelab.flow.build import build_graph
-from shadelab.flow.graph import Value, ancestors, path_name
+from shadelab.flow.graph import Graph, Value, ancestors
 from shadelab.language.load import load_program
 from shadelab.language.program import Program
-from shadelab.language.syntax import Symbol, Unit
+from shadelab.language.syntax import Unit
 from shadelab.language.types import Type
 from shadelab.scene.shaders import ShaderFile, Shaders, Stage
 
@@ -52,79 +54,57 @@ def _with_stage(program: Program, stage: Stage, text: str) -> Program:
 
 
 def _vertex_stage(program: Program) -> str:
-    graph = build_graph(program)
-    feeder = Feeder(graph)
-    lines = [
-        f"    {path_name((given.symbol.glsl_name, *path[1:]))} = {expression};"
-        for given, expression in feeder.expressions().items()
-        for path in element_paths(given)
-    ]
-    place = f"    gl_Position = {feeder.uniform('mat4', 'clip_from_object')} * {feeder.attribute('position')};"
     log.info("there is no vertex shader, so one is made that feeds the fragment shader's inputs")
     interface = _interface(program.units["fragment"], "in", "out")
-    return "\n".join([*feeder.declarations, *interface, "void main() {", place, *lines, "}", ""])
+    return "\n".join([*interface, vertex_code(read_feeds(build_graph(program)))])
 
 
 def _fragment_stage(program: Program) -> str:
-    graph = build_graph(program)
-    unit = list(program.units.values())[-1]
+    graph, unit = build_graph(program), list(program.units.values())[-1]
     table, products = Table(graph), Products(graph)
     read_fixed_function(table)
     read_attributes(table, products)
     vectors = Vectors(table, products)
-    symbols = {
-        s.name: s for s in unit.globals if s.storage == "out" and not s.glsl_name.startswith("gl_")
-    }
-    outputs = {}  # By the driver's names.
-    for name, value in graph.outputs[unit.stage].items():
-        symbol = max(
-            (
-                s
-                for s in symbols.values()
-                if name == s.name or name.startswith((f"{s.name}.", f"{s.name}["))
-            ),
-            key=lambda s: len(s.name),
-            default=None,
-        )
-        if (
-            symbol
-            and value.type.is_vector
-            and value.type.rows > 2
-            and value.origin.op != "undefined"
-            and "[]" not in name
-        ):
-            outputs[symbol.glsl_name + name.removeprefix(symbol.name)] = (name, symbol, value)
-
-    def is_color(name: str, symbol: Symbol, value: Value) -> bool:
-        if (
-            value in vectors.makeups
-            and not vectors.makeups[value].parties
-            and vectors.makeups[value].signs
-            and "color" not in words.split(name)
-        ):
-            return False
-        said = "color" in words.split(name) or (symbol.semantic or "").startswith("COLOR")
-        return said or any(source in vectors.cosines for source in ancestors(value))
-
-    colors = [key for key, output in outputs.items() if is_color(*output)]
-    colors.sort(key=lambda key: "back" in words.split(outputs[key][0]))
-    normals = [
-        key
-        for key, (_, _, v) in outputs.items()
-        if v in vectors.makeups and set(vectors.makeups[v].signs) == {"normal"}
-    ]
-    if colors:
-        shown, color = f"`{outputs[colors[0]][0]}` is drawn", f"{colors[0]}.rgb"
+    outputs = sorted(_vector_outputs(graph, unit), key=lambda o: "back" in words.split(o.name))
+    normals = [o for o in outputs if (made := vectors.makeups.get(o.value)) and made.is_normal]
+    normals.sort(key=lambda output: "tangent" in vectors.makeups[output.value].signs)
+    if colors := [output for output in outputs if _is_a_color(output, vectors)]:
+        shown, color = f"`{colors[0].name}` is drawn", f"{colors[0].glsl_name}.rgb"
     elif normals:
-        shown = f"`{outputs[normals[0]][0]}` is drawn as 0.5 + 0.5 * n"
-        color = f"0.5 + 0.5 * normalize({normals[0]}.xyz)"
+        shown = f"`{normals[0].name}` is drawn as 0.5 + 0.5 * n"
+        color = f"0.5 + 0.5 * normalize({normals[0].glsl_name}.xyz)"
     else:
-        shown, color = "it has no color or normal to draw, so the model is gray", "vec3(0.8)"
+        shown, color = "there is no color or normal to draw, so the model is gray", "vec3(0.8)"
     log.info("there is no fragment shader: %s", shown)
-    main = (
-        f"out vec4 shadelab_color;\nvoid main() {{\n    shadelab_color = vec4({color}, 1.0);\n}}\n"
-    )
-    return "\n".join([*_interface(unit, "out", "in"), main])
+    main = f"void main() {{\n    shadelab_color = vec4({color}, 1.0);\n}}\n"
+    return "\n".join([*_interface(unit, "out", "in"), "out vec4 shadelab_color;", main])
+
+
+class _Output(NamedTuple):
+    name: str
+    glsl_name: str
+    semantic: str
+    value: Value
+
+
+def _vector_outputs(graph: Graph, unit: Unit) -> Iterator[_Output]:
+    for symbol in unit.globals:
+        if symbol.storage != "out" or symbol.glsl_name.startswith("gl_"):
+            continue
+        for name, value in graph.outputs[unit.stage].items():
+            rest = name.removeprefix(symbol.name)
+            is_its_own = name.startswith(symbol.name) and rest[:1] in ("", ".", "[")
+            is_written = value.origin.op != "undefined" and "[]" not in rest
+            if is_its_own and is_written and value.type.is_vector and value.type.rows > 2:
+                yield _Output(name, symbol.glsl_name + rest, symbol.semantic or "", value)
+
+
+def _is_a_color(output: _Output, vectors: Vectors) -> bool:
+    if "color" in words.split(output.name) or output.semantic.startswith("COLOR"):
+        return True
+    made = vectors.makeups.get(output.value)
+    is_geometry = made is not None and ("position" in made.signs or made.has_normal)
+    return not is_geometry and any(source in vectors.cosines for source in ancestors(output.value))
 
 
 def _interface(unit: Unit, storage: str, other_side: str) -> list[str]:

@@ -136,11 +136,21 @@ def _read_by_terms(table: Table, given: Input, every_term: list[Term]) -> None:
         reason = "its texels are added unlit"
         table.say(given, "emissive_map", reason, factors=("material_emissive",), guessed=True)
     elif terms and not is_second:
-        table.say(given, "diffuse_map", "its texels color the surface")
+        stand_in = _BLACK if _is_added_to_a_uniform(table, given) else None
+        table.say(given, "diffuse_map", "its texels color the surface", value=stand_in)
     elif table.graph.inputs[given] in table.placing:
         table.say(given, "height_map", "its texels move the vertex", value=_BLACK, guessed=True)
     else:
         table.say(given, None, "the material has no such map: white", value=_WHITE, guessed=True)
+
+
+def _is_added_to_a_uniform(table: Table, given: Input) -> bool:
+    sums = [
+        u for v in _lookups(table, given) for u, _ in table.uses(v, ("swizzle",)) if u.op == "+"
+    ]
+    return any(
+        a.origin.input and a.origin.input.storage == "uniform" for u in sums for a in u.arguments
+    )
 
 
 def flips_v(table: Table) -> bool:

@@ -208,7 +208,17 @@ def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> Fallof
         elif len(term.parts) == 1:
             reason = "its place in a polynomial of the light's distance"
             _say(table, term.parts[0], _ATTENUATION[int(term.degree)], reason, light)
-    return {quotient: (light, vec3(fixed))} if fixed.any() else {}
+    return {quotient: (light, vec3(fixed / _power(quotient.arguments[0])))} if fixed.any() else {}
+
+
+def _power(dividend: Value) -> float:
+    """A large constant in a product, with which the author has made up for the distance."""
+    factors = [dividend.origin]
+    for factor in factors:
+        factors += (
+            [a.origin for a in factor.arguments] if factor.op == "*" and len(factors) < 32 else []
+        )
+    return max(1.0, *(number(factor) or 0 for factor in factors))
 
 
 def _read_range(table: Table, distance: Value, light: Input | None) -> None:

@@ -12,7 +12,7 @@ from shadelab.binding import words
 from shadelab.binding.chain import Chain, Ends, chain_readings, is_inert, stated_ends
 from shadelab.binding.products import Factor, Products
 from shadelab.binding.roles import EYE_VECTORS, LIGHT_VECTORS
-from shadelab.binding.table import Table
+from shadelab.binding.table import Table, inputs_of, is_lookup
 from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value
 from shadelab.scene.frame import CHAIN, Space
@@ -282,12 +282,24 @@ class _Solution:
         """Whether it leads between the scene's spaces, not into a shadow map or among colors."""
         if words.says(matrix, "light shadow texture uv color"):
             return False
+        if self.unknowns.open((matrix, "target")) == {"clip"}:
+            return not leads_to_a_lookup(self.table, matrix)
         onward = {node for _, *nodes in self.meetings for node in nodes} | {
             a for a, _ in self.moves
         }
         is_anchored = self.unknowns.open((matrix, "source")) != _ANY
         leads_on = not onward.isdisjoint([(matrix, "source"), (matrix, "target")])
         return bool(words.matrix_role(matrix)) or (is_anchored and leads_on)
+
+
+def leads_to_a_lookup(table: Table, matrix: Input) -> bool:
+    """Whether it takes the position into a texture, and has no part in placing the vertex."""
+    value = table.graph.inputs[matrix]
+    through = ("*", "/", "+", "-", "swizzle", "construct")
+    lookups = [user for user, _ in table.uses(value, through) if is_lookup(user)]
+    meanings = {table.meaning(i) for lookup in lookups for i in inputs_of(lookup.arguments[1])}
+    is_projective = matrix.type.rows == 4 and value not in table.placing
+    return is_projective and "position" in meanings and "uv" not in meanings
 
 
 def matrix_meaning(ends: Ends) -> str:

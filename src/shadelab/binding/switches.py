@@ -77,10 +77,11 @@ def _settings(table: Table, given: Input) -> list[float]:
     return list(dict.fromkeys([*((1.0, 0.0) if wanted else (0.0, 1.0)), *whole]))[:8]
 
 
-def _lighting(table: Table, vectors: Vectors, run: set[Value]) -> tuple[int, int]:
+def _lighting(table: Table, vectors: Vectors, run: set[Value]) -> tuple[int, int, bool]:
     cosines = [vectors.cosines[value] for value in run if value in vectors.cosines]
     lights = {v.input for v in run if v.input and table.meaning(v.input) in LIGHT_VECTORS}
-    return len({cosine.kind for cosine in cosines} - {"cone"}), len(lights)
+    has_normal = any(v.input and table.meaning(v.input) in ("normal", "normal_map") for v in run)
+    return len({cosine.kind for cosine in cosines} - {"cone"}), len(lights), has_normal
 
 
 def _light_it_enables(

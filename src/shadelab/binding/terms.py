@@ -89,6 +89,10 @@ class _Expansion:
             )
         if op == "insert":
             return parts[0] if value.components == (3,) else _plus(value.arguments, parts)
+        if op == "mix" and _marks(parts[2]) == _ONE:
+            for lit, other in ((0, 1), (1, 0)):  # Fog, or a tint, over what is already lit.
+                if _marks(parts[lit]) != _ONE and _is_plain_uniform(parts[other]):
+                    return parts[lit]
         if op == "mix":
             return _times(_plus(value.arguments[:2], parts), _marks(parts[2]))
         if op == "merge" and all(a.origin.op in ("constant", "undefined") for a in value.arguments):
@@ -133,6 +137,11 @@ def _plus(operands: tuple[Value, ...], parts: list[_Sum]) -> _Sum:
     return tuple(
         p for a, part in pairs if a.origin.op not in ("constant", "undefined") for p in part
     )
+
+
+def _is_plain_uniform(products: _Sum) -> bool:
+    factors = [factor for product in products for factor in product]
+    return len(factors) == 1 and isinstance(factors[0], Input) and not factors[0].type.is_sampler
 
 
 def _are_both_varied(value: Value, op: str) -> bool:

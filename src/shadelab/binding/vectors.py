@@ -234,8 +234,7 @@ class Vectors:
         if not a or not b or value.arguments[0].origin is value.arguments[1].origin:
             return
         a, b = (b, a) if b.is_normal else (a, b)
-        negated = any(user.op == "negate" for user, _ in self._table.uses(value))
-        sign = -1 if negated else 1
+        sign = -1 if {user.op for user, _ in self._table.uses(value)} == {"negate"} else 1
         if a.is_normal:
             self._note_facing(value, a, b.as_direction(), sign)
         elif a.has_normal or b.has_normal:
@@ -268,6 +267,8 @@ def _either(options: list[Makeup]) -> Makeup:
     signs: dict[Source, int] = {}
     for option in reversed(options):
         signs |= option.signs
+    if len(signs) > 1 and any(set(option.signs) == {"constant"} for option in options):
+        del signs["constant"]  # A fallback.
     if any(option.signs.get("normal") == 1 for option in options):
         signs["normal"] = 1  # The other sign is for back faces.
     return Makeup(signs, all(o.unit for o in options), any(o.halfway for o in options))

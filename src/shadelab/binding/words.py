@@ -75,6 +75,7 @@ _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _STEPS = {"model": 0, "world": 0, "view": 1, "projection": 2}
 _SPACES = {"model": 0, "world": 1, "view": 2, "projection": 3, "screen": 3}
 _INITIALS = {"m": 0, "w": 0, "v": 1, "p": 2}
+_FILLERS = ("matrix", "uniform", "uni", "in", "my", "inverse", "transpose")
 _SUFFIXES: dict[str, Space] = {
     **dict.fromkeys(("ws", "wc", "w"), "world"),
     **dict.fromkeys(("vs", "es", "ec", "vc", "cs"), "view"),
@@ -182,7 +183,8 @@ def _named_steps(words: tuple[str, ...]) -> tuple[int, int] | None:
     """`worldViewProj`, `uMVMatrix`, `u_pm`."""
     steps = [_STEPS[word] for word in words if word in _STEPS]
     initials = [word for word in words if re.fullmatch("[mwvp]{1,4}", word)]
-    if initials and (not steps or len(initials[-1]) > 1):
+    is_all_it_says = all(len(word) == 1 or word in _FILLERS for word in words)
+    if initials and (is_all_it_says or len(initials[-1]) > 1):
         letters = initials[-1]
         if "matrix" not in words and letters in ("pm", "vm", "mm", "wm", "mvm", "vpm", "mvpm"):
             letters = letters[:-1]  # That m is for "matrix".
