@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from shadelab.language.types import UNKNOWN, Type, numeric
 from shadelab.language.typing_rules import common_base
+from shadelab.language.vocabulary import words
 
 _Rule = Callable[[Sequence[Type]], Type]
 
@@ -180,8 +181,8 @@ def argument_counts(name: str) -> range:
 
 
 _COUNTS = (
-    (range(1, 2), "normalize length transpose inverse abs sqrt sin cos radians exp".split()),
-    (range(2, 3), "dot cross reflect distance pow min max step mod".split()),
-    (range(3, 4), "mix clamp smoothstep refract faceforward textureLod".split()),
-    (range(2, 4), ["texture", "textureProj"]),
+    (range(1, 2), words("normalize length transpose inverse abs sqrt sin cos radians exp")),
+    (range(2, 3), words("dot cross reflect distance pow min max step mod")),
+    (range(3, 4), words("mix clamp smoothstep refract faceforward textureLod")),
+    (range(2, 4), words("texture textureProj")),
 )

@@ -50,8 +50,11 @@ class Cursor:
 
     def expect(self, text: str) -> int:
         """The index of the token."""
-        if self.accept(text):
-            return self.at - 1
+        if not self.accept(text):
+            self._missing(text)
+        return self.at - 1
+
+    def _missing(self, text: str) -> NoReturn:
         if text in ";)]" and self.at and self.peek().isascii():
             # What is missing belongs after the last token, which may be lines above the next.
             last = self.tokens[self.at - 1]

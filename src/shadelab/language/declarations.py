@@ -55,8 +55,7 @@ class DeclarationParser(ExpressionParser):
             return self.peek(1) == "(" and "layout" not in self.functions
         return self.peek() in QUALIFIERS and (
             self.is_word(1)
-            or self.peek() in ("in", "out", "uniform", "buffer")
-            and self.peek(1) == ";"
+            or (self.peek() in ("in", "out", "uniform", "buffer") and self.peek(1) == ";")
         )
 
     def qualifiers(self) -> Qualifiers:
@@ -158,7 +157,7 @@ class DeclarationParser(ExpressionParser):
         index = self.name()
         name, token = self.texts[index], self.tokens[index]
         symbol = s.Symbol(
-            name,
+            token.spelling,
             self.legal_name(name),
             self.array_of(type, self.lengths()),
             storage,
@@ -171,14 +170,15 @@ class DeclarationParser(ExpressionParser):
         return symbol
 
     def declare(self, symbol: s.Symbol) -> None:
-        earlier = self.scopes[-1].get(symbol.name)
+        name = self.texts[symbol.mentions[0]]
+        earlier = self.scopes[-1].get(name)
         if isinstance(earlier, s.Symbol):
             if None not in earlier.type.lengths:  # An array may be given its length later.
                 message = f"`{symbol.name}` is declared twice"
                 self.fail_again(symbol.mentions[0], message, earlier.location)
             earlier.type = symbol.type
             return
-        self.scopes[-1][symbol.name] = symbol
+        self.scopes[-1][name] = symbol
         if len(self.scopes) == 1:
             self.globals.append(symbol)
 
@@ -190,7 +190,7 @@ class DeclarationParser(ExpressionParser):
         is_color = storage == "out" and self.stage == "fragment"
         is_opaque = storage == "uniform" and not (type.base or type.fields or type.is_sampler)
         self.write_qualifiers(qualifiers, with_layout=is_color or is_opaque)
-        symbols = []
+        symbols: list[s.Symbol] = []
         while self.peek() != ";" and (not symbols or self.accept(",")):
             symbols.append(self.variable_with_value(qualifiers, type, storage))
         last = self.expect(";")

@@ -178,12 +178,12 @@ class ExpressionParser(Cursor):
 
     def _swizzle(self, first: int, base: s.Expression, index: int) -> s.Expression:
         name, type = self.texts[index], base.type
-        for letters in ("xyzw", "rgba", "stpq"):
-            components = tuple(map(letters[: type.rows].find, name))
-            if -1 not in components and len(name) <= 4:
-                self.needs(420 if type.is_scalar else 330)
-                return s.Swizzle(first, index, numeric(type.base, len(name)), base, components)
-        self.fail(index, f"a {type} has no `.{name}`")
+        letters = "rgba" if name[0] in "rgba" else "stpq" if name[0] in "stpq" else "xyzw"
+        components = tuple(map(letters[: type.rows].find, name))
+        if -1 in components or len(name) > 4:
+            self.fail(index, f"a {type} has no `.{name}`")
+        self.needs(420 if type.is_scalar else 330)
+        return s.Swizzle(first, index, numeric(type.base, len(name)), base, components)
 
     def _primary(self) -> s.Expression:
         first, text = self.at, self.texts[self.at]
@@ -220,7 +220,7 @@ class ExpressionParser(Cursor):
         if number is None:
             self.fail(index, f"`{text}` is not a number")
         value, base = number
-        if base == "float" and (text[-1] in "hH" or text[:-1].isdigit() and text[-1] in "fF"):
+        if base == "float" and (text[-1] in "hH" or (text[:-1].isdigit() and text[-1] in "fF")):
             self.rewrite(index, repr(value))  # `1f` and `1.0h`, which only NVIDIA takes.
         self.needs(400 if base == "double" else 330)
         self.at += 1
@@ -286,7 +286,7 @@ class ExpressionParser(Cursor):
                 self.check_assignment(argument.first, argument.type, parameter.type)
             self.rewrite(first, self.function_name(name))
             self.varying_terms += 1
-            return s.Call(first, self.at - 1, function.returns, name, arguments, function)
+            return s.Call(first, self.at - 1, function.returns, function.name, arguments, function)
         if core:
             return self._builtin_call(first, core, arguments)
         if overloads:

@@ -6,6 +6,7 @@ The names and members are those of the GLSL 1.20 specification, sections 7.3 to 
 import re
 from functools import cache
 
+from shadelab.errors import Location
 from shadelab.language.syntax import Unit
 from shadelab.language.tokens import Token, generate
 from shadelab.scene.shaders import Stage
@@ -87,7 +88,8 @@ def with_declarations(tokens: list[Token], stage: Stage) -> list[Token]:
     """The tokens, after a declaration of each removed name that they mention."""
     if stage == "vertex":
         tokens = _without_ftransform(tokens)
-    known, used = declarations(stage), {}
+    known = declarations(stage)
+    used: dict[str, Location] = {}
     for index, token in enumerate(tokens):
         if token.text in _SYNONYMS:
             tokens[index] = token = token._replace(text=_SYNONYMS[token.text])
@@ -115,8 +117,8 @@ def _without_ftransform(tokens: list[Token]) -> list[Token]:
 def _draw_buffers(tokens: list[Token]) -> int:
     texts = [token.text for token in tokens]
     indices = [texts[i + 2 : i + 4] for i, text in enumerate(texts) if text == "gl_FragData"]
-    literal = {(str(number), "]"): number + 1 for number in range(8)}
-    return max(literal.get((*index, "", "")[:2], 8) for index in indices)
+    literal = {f"{number}]": number + 1 for number in range(8)}
+    return max(literal.get("".join(index), 8) for index in indices)
 
 
 def clamp_colors(unit: Unit) -> None:

@@ -13,12 +13,13 @@ from shadelab.language.typing_rules import is_known
 from shadelab.scene.shaders import Stage
 
 
-def link(units: Mapping[Stage, Unit]) -> None:
+def link(units: Mapping[Stage, Unit], *, share_uniforms: bool) -> None:
+    """OpenGL's stages share a uniform by its name; Direct3D's each have their own."""
     for earlier, later in pairwise(units.values()):
         _link_varyings(earlier, later)
         _link_blocks(earlier, later)
     for earlier, later in combinations(units.values(), 2):
-        _link_uniforms(earlier, later)
+        _link_uniforms(earlier, later, share_uniforms)
 
 
 def rename(unit: Unit, symbol: Symbol, glsl_name: str) -> None:
@@ -40,15 +41,8 @@ def _link_varyings(earlier: Unit, later: Unit) -> None:
     outputs = _varyings(earlier, "out")
     by_name = {output.glsl_name: output for output in outputs}
     by_place = {_place(output): output for output in outputs if _place(output)}
-    by_semantic = {output.semantic: output for output in outputs if output.semantic}
     pairs = [
-        (
-            by_semantic.get(i.semantic or "")
-            or by_place.get(_place(i))
-            or by_name.get(i.glsl_name),
-            i,
-        )
-        for i in _varyings(later, "in")
+        (by_place.get(_place(i)) or by_name.get(i.glsl_name), i) for i in _varyings(later, "in")
     ]
     live: set[Symbol] | None = None
     for number, (output, input) in enumerate(pairs):
@@ -167,7 +161,7 @@ def _link_blocks(earlier: Unit, later: Unit) -> None:
         raise _mismatch(input.location, message, there, note)
 
 
-def _link_uniforms(earlier: Unit, later: Unit) -> None:
+def _link_uniforms(earlier: Unit, later: Unit, shared: bool) -> None:
     known = {symbol.glsl_name: symbol for symbol in earlier.globals if symbol.storage == "uniform"}
     for symbol in later.globals:
         other = known.get(symbol.glsl_name)
@@ -176,7 +170,7 @@ def _link_uniforms(earlier: Unit, later: Unit) -> None:
         # To OpenGL, a block's instance name is private to its stage, and so is an unused uniform.
         if symbol.block != other.block:
             symbol.name = symbol.block if symbol.type.fields and symbol.block else symbol.name
-        elif symbol in live_symbols(later) and other in live_symbols(earlier):
+        elif shared and symbol in live_symbols(later) and other in live_symbols(earlier):
             here, there = (
                 f"{s.type} {{{', '.join(_members(s.type))}}}".removesuffix(" {}")
                 for s in (symbol, other)

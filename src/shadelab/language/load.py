@@ -10,7 +10,7 @@ from shadelab.language.linking import link
 from shadelab.language.parser import parse
 from shadelab.language.preprocessor import Preprocessed, preprocess
 from shadelab.language.program import Program
-from shadelab.language.stages import split_stages
+from shadelab.language.stages import is_hlsl, split_stages
 from shadelab.language.syntax import Unit
 from shadelab.language.tokens import with_source_lines
 from shadelab.scene.shaders import Shaders, Stage
@@ -35,20 +35,23 @@ def load_program(shaders: Shaders) -> Program:
 
 def _load(shaders: Shaders, sources: Sources) -> Program:
     texts = {file.path: sources.add(file.path, file.text) for file in shaders.files}
-    found: dict[Stage, tuple[Preprocessed, Unit]] = {}
+    hlsl = [path for path, text in texts.items() if is_hlsl(path, text)]
+    stages = _hlsl_stages({path: texts[path] for path in hlsl}, shaders, sources) if hlsl else []
     for path, text in texts.items():
-        for source, unit in _glsl_stages(path, text, shaders, sources):
-            if unit.stage in found:
-                first = found[unit.stage][0].home.file
-                raise InputError(f"{first} and {path} are both {unit.stage} shaders; give one")
-            found[unit.stage] = source, unit
+        stages += [] if path in hlsl else _glsl_stages(path, text, shaders, sources)
+    found: dict[Stage, tuple[Preprocessed, Unit]] = {}
+    for source, unit in stages:
+        if unit.stage in found:
+            both = f"{found[unit.stage][0].home.file} and {source.home.file}"
+            raise InputError(f"{both} are both {unit.stage} shaders; give one")
+        found[unit.stage] = source, unit
     units = {stage: found[stage][1] for stage in get_args(Stage) if stage in found}
-    link(units)
+    link(units, share_uniforms=not hlsl)
     parts = [found[stage][0] for stage in units]
     entered = {location for part in parts for location in part.entered}
     return Program(
         units,
-        "glsl",
+        "hlsl" if hlsl else "glsl",
         sources.texts,
         tuple(dict.fromkeys(pragma for part in parts for pragma in part.pragmas)),
         tuple(dict.fromkeys(s for part in parts for s in part.skipped if s[0] not in entered)),
@@ -62,3 +65,12 @@ def _glsl_stages(
         return preprocess(path, part, sources, {**shaders.defines, **macros})
 
     return [(source, parse(source, stage)) for stage, source in split_stages(path, text, read)]
+
+
+def _hlsl_stages(
+    texts: Mapping[Path, str], shaders: Shaders, sources: Sources
+) -> list[tuple[Preprocessed, Unit]]:
+    from shadelab.language.hlsl.load import hlsl_stages  # GLSL does not pay for the import.
+
+    files = [preprocess(p, text, sources, shaders.defines, glsl=False) for p, text in texts.items()]
+    return hlsl_stages(files, shaders.entries, sources.texts)

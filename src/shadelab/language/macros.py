@@ -54,9 +54,7 @@ class Macros:
             if token.text == "__LINE__":
                 line = str(token.location.line)
                 done.append((Token("number", line, token.location, line), hidden))
-            elif macro is None or token.text in hidden:
-                done.append(item)
-            elif macro.parameters is not None and not (pending and pending[-1][0].text == "("):
+            elif macro is None or token.text in hidden or _lacks_arguments(macro, pending):
                 done.append(item)
             else:
                 nesting = max(depth, len(hidden)) + 1
@@ -118,3 +116,7 @@ class Macros:
                 for t, h in part
             ]
         return result
+
+
+def _lacks_arguments(macro: Macro, pending: list[_Painted]) -> bool:
+    return macro.parameters is not None and not (pending and pending[-1][0].text == "(")

@@ -110,7 +110,15 @@ class _Parser(DeclarationParser):
         types = [parameter.type for parameter in parameters]
         function = next((f for f in overloads if [p.type for p in f.parameters] == types), None)
         if function is None:
-            function = s.Function(qualifiers.first, self.at, name, index, returns, parameters, None)
+            function = s.Function(
+                qualifiers.first,
+                self.at,
+                self.tokens[index].spelling,
+                index,
+                returns,
+                parameters,
+                None,
+            )
             overloads.append(function)
         if self.peek() != "{":
             self.expect(";")
@@ -128,7 +136,7 @@ class _Parser(DeclarationParser):
         """Older dialects let a function's own variables hide its parameters."""
         for statement in body.statements:
             for symbol in statement.symbols if isinstance(statement, s.Declaration) else ():
-                if symbol.name in parameters:
+                if self.texts[symbol.mentions[0]] in parameters:
                     symbol.glsl_name = f"{symbol.name}_local"
                     for index in symbol.mentions:
                         self.rewrite(index, symbol.glsl_name)
@@ -197,9 +205,9 @@ class _Parser(DeclarationParser):
             return s.Evaluation(first, self.expect(";"), expression)
         qualifiers = self.qualifiers()
         type = self.type()
-        if self.peek(1) != "(":
-            return self.variables(qualifiers, type)
-        self.fail(self.at, f"`{self.peek()}` is declared inside a function; is a `}}` missing?")
+        if self.peek(1) == "(":
+            self.fail(self.at, f"`{self.peek()}` is declared inside a function; is a `}}` missing?")
+        return self.variables(qualifiers, type)
 
     def _at_declaration(self) -> bool:
         if self.at_qualifier() or self.peek() == "struct":

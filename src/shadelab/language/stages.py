@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 
 from shadelab.errors import InputError, ShaderError
@@ -24,6 +25,7 @@ _FILLERS = words("shader stage program compile compiling build building type is 
 _TRIALS = 32  # Macros to try, where none is named for a stage.
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_SEMANTIC = r"(?i):\s*(?:SV_Position|SV_Target|POSITION|COLOR)\d?\s*[;,){]"
 _MARKER = (
     r"[ \t]*(?:#[ \t]*(?:pragma[ \t]+)?(?:shader_stage|shader|type|stage|section)\b|--|\[|@|#)"
     r"[ \t(:]*(\w+)(?:[ \t]+shader)?[ \t)\]-]*"
@@ -33,6 +35,16 @@ _MARKER = (
 def without_comments(text: str) -> str:
     """Lines keep their numbers."""
     return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
+
+
+def is_hlsl(path: Path, text: str) -> bool:
+    """Both languages use extensions such as `.vs`, so semantics decide there."""
+    if path.suffix.lower() in (".hlsl", ".hlsli", ".fx", ".fxh"):
+        return True
+    if not re.search(_SEMANTIC, text):
+        return False
+    code = without_comments(text)
+    return bool(re.search(_SEMANTIC, code)) and not re.search(r"#\s*version|\bvec4\b", code)
 
 
 def split_stages(path: Path, text: str, read: Reader) -> list[tuple[Stage, Preprocessed]]:
@@ -131,7 +143,7 @@ def _by_trial(
 
 def _mains(part: Preprocessed) -> int:
     texts = [token.text for token in part.tokens]
-    return sum(pair == ("void", "main") for pair in zip(texts, texts[1:], strict=False))
+    return sum(pair == ("void", "main") for pair in pairwise(texts))
 
 
 def _by_content(part: Preprocessed, path: Path) -> Stage:

@@ -1,0 +1,1 @@
+"""HLSL, translated to GLSL that keeps the user's names and lines."""

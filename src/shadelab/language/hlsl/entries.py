@@ -1,0 +1,170 @@
+"""Entry points: finding them by their semantics, and calling them from one of our own.
+
+Ours takes each input and output as a parameter that is named for its semantic. So the stages
+link by name, and Direct3D 9's semantics become those that the translator knows.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shadelab import limits
+from shadelab.language.hlsl.outline import Function, Outline, Variable
+from shadelab.language.tokens import error
+from shadelab.scene.shaders import Stage
+
+ENTRY = "shadelab_entry"
+_STRUCT_DEPTH = 8  # A stage has room for 32 inputs, so real ones nest once or twice.
+_POSITIONS = ("POSITION0", "SV_POSITION0")
+_SYSTEM = {
+    "SV_VERTEXID0": "uint",
+    "SV_INSTANCEID0": "uint",
+    "SV_PRIMITIVEID0": "uint",
+    "SV_ISFRONTFACE0": "bool",
+}
+
+
+@dataclass
+class Port:
+    """An input or an output."""
+
+    variable: Variable
+    path: str  # The expression that stands for it in our entry point.
+    is_output: bool
+    stage: Stage
+
+    @property
+    def key(self) -> str:
+        """The semantic, with the 0 that may be left out."""
+        semantic = self.variable.semantic or self.variable.name.text.upper()
+        return semantic if semantic[-1].isdigit() else f"{semantic}0"
+
+    @property
+    def is_varying(self) -> bool:
+        return self.is_output == (self.stage == "vertex")
+
+    @property
+    def glsl_name(self) -> str:
+        return f"{'varying' if self.is_varying else 'out' if self.is_output else 'in'}_{self.key}"
+
+
+def ports(outline: Outline, function: Function, stage: Stage) -> list[Port]:
+    found = []
+    for number, parameter in enumerate(function.parameters):
+        kinds = parameter.modifiers
+        directions = [False] * ("out" not in kinds or "in" in kinds)
+        directions += [True] * bool(kinds & {"out", "inout"})
+        for is_output in directions if "uniform" not in kinds else ():
+            leaves = _leaves(outline, parameter, f"param_{number}", 0)
+            found += [Port(variable, path, is_output, stage) for variable, path in leaves]
+    if function.result.type != "void":
+        leaves = _leaves(outline, function.result, "param_result", 0)
+        found += [Port(variable, path, True, stage) for variable, path in leaves]
+    return found
+
+
+def _leaves(
+    outline: Outline, variable: Variable, path: str, depth: int
+) -> Iterator[tuple[Variable, str]]:
+    limits.require(depth, _STRUCT_DEPTH, "nested structs", variable.name.location)
+    if variable.type not in outline.structs:
+        yield variable, path
+    for member in outline.structs.get(variable.type, ()):
+        yield from _leaves(outline, member, f"{path}.{member.name.text}", depth + 1)
+
+
+def stage_of(outline: Outline, function: Function) -> Stage | None:
+    """The stage that its semantics make it fit for."""
+    if any("Stream" in parameter.type for parameter in function.parameters):
+        return None
+    variables = [function.result, *function.parameters]
+    variables += [member for v in variables for member in outline.structs.get(v.type, ())]
+    if not any(variable.semantic for variable in variables):
+        return None
+    every = ports(outline, function, "vertex")
+    keys = [port.key for port in every if port.is_output and port.variable.semantic]
+    if any(key in _POSITIONS for key in keys):
+        return "vertex"
+    return "fragment" if any(re.fullmatch(r"(COLOR|SV_TARGET)\d", k) for k in keys) else None
+
+
+def entry_point(outline: Outline, function: Function, own: list[Port], others: list[Port]) -> str:
+    """`others` are the other stage's ports. Uniform parameters join `outline.uniforms`."""
+    partners = {port.key: port for port in others if port.is_varying}
+    ahead, parameters, before, after = [], {}, [], []
+    name = function.result.name.text
+    fixed = next((list(a) for entry, a in outline.technique.values() if entry == name), [])
+    arguments = []
+    for number, parameter in enumerate(function.parameters):
+        if "uniform" not in parameter.modifiers:
+            arguments.append(f"param_{number}")
+            before.append(f"{parameter.type} param_{number}{parameter.brackets};")
+        elif fixed:
+            arguments.append(fixed.pop(0))
+        else:
+            arguments.append(parameter.name.text)
+            if outline.uniforms.setdefault(arguments[-1], parameter) is parameter:
+                ahead.append(f"static {parameter.type} {arguments[-1]}{parameter.brackets};")
+    for port in own:
+        if port.variable.semantic is None:
+            raise error(port.variable.name.location, f"`{port.variable.name.text}` has no semantic")
+        partner = partners.get(port.key) if port.is_varying else None
+        if port.is_output:
+            parameters[port.glsl_name] = _output(port, partner)
+            after.append(f"{port.glsl_name} = {port.path};")
+        elif port.is_varying and others and not partner and not _is_read(port, outline, function):
+            continue
+        else:
+            glsl_name, parameters[glsl_name], value = _input(port, partner)
+            before.append(f"{port.path} = {value};")
+    result = "" if function.result.type == "void" else f"{function.result.type} param_result ="
+    call = f"{result} {name}({', '.join(arguments)});"
+    body = " ".join([*before, call, *after])
+    return f"{' '.join(ahead)} void {ENTRY}({', '.join(parameters.values())}) {{ {body} }}"
+
+
+def _is_read(port: Port, outline: Outline, function: Function) -> bool:
+    called = [outline.functions[word] for word in function.body & outline.functions.keys()]
+    return any(port.variable.name.text in f.body for f in [function, *called])
+
+
+def _interpolation(port: Port, partner: Port | None) -> str:
+    """The pixel shader's word holds for both stages."""
+    variable = partner.variable if partner and port.stage == "vertex" else port.variable
+    if "nointerpolation" in variable.modifiers or variable.type.startswith(("int", "uint")):
+        return "nointerpolation"
+    return "noperspective" if "noperspective" in variable.modifiers else ""
+
+
+def _output(port: Port, partner: Port | None) -> str:
+    variable, semantic = port.variable, port.key
+    if port.stage == "fragment":
+        semantic = semantic.replace("COLOR", "SV_TARGET").replace("SV_DEPTH0", "DEPTH0")
+    semantic = "SV_Position" if semantic in _POSITIONS else semantic.replace("DEPTH0", "SV_Depth")
+    if port.is_varying and port.key not in _POSITIONS and not port.key.startswith("SV_"):
+        semantic = port.glsl_name
+    how = _interpolation(port, partner) if port.is_varying else ""
+    return f"out {how} {variable.type} {port.glsl_name}{variable.brackets} : {semantic}"
+
+
+def _input(port: Port, partner: Port | None) -> tuple[str, str, str]:
+    """The name and the declaration of our parameter, and the value that the user's gets."""
+    name, type = port.glsl_name, port.variable.type
+    if port.stage == "fragment" and port.key in (*_POSITIONS, "VPOS0"):
+        return "in_window", "float4 in_window : SV_Position", f"({type})in_window"
+    if port.key == "VFACE0":
+        return name, f"bool {name} : SV_IsFrontFace", f"{name} ? 1.0 : -1.0"
+    if port.key in _SYSTEM:
+        return name, f"{_SYSTEM[port.key]} {name} : {port.key[:-1]}", name
+    value = name
+    if partner and partner.variable.type != type:  # Direct3D lets the widths differ.
+        given, wanted = _width(partner.variable.type), _width(type)
+        padding = "".join(f", {part}" for part in (0, 0, 0, 1)[given:wanted])
+        value = f"{type}({name}{padding})" if padding else f"({type}){name}"
+        type = partner.variable.type
+    how = _interpolation(port, partner) if port.is_varying else ""
+    return name, f"{how} {type} {name}{port.variable.brackets} : {name}", value
+
+
+def _width(type: str) -> int:
+    return int(type[-1]) if type[-1] in "234" else 1

@@ -1,0 +1,93 @@
+"""From preprocessed HLSL files to their stages."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from shadelab.errors import InputError, log, suggestion
+from shadelab.language.hlsl.entries import ENTRY, Port, entry_point, ports, stage_of
+from shadelab.language.hlsl.outline import Function, Outline, read_outline
+from shadelab.language.hlsl.restore import restore
+from shadelab.language.hlsl.translator import translate
+from shadelab.language.preprocessor import Preprocessed
+from shadelab.language.source_map import Emitted
+from shadelab.language.syntax import Unit
+from shadelab.language.tokens import error
+from shadelab.scene.shaders import Stage
+
+#: In place of intrinsics that the translator gets wrong: its `lit` multiplies by the exponent.
+_MENDED = {
+    "lit": """float4 lit_mended(float l, float h, float m) {
+        return float4(1, max(l, 0), l > 0 && h > 0 ? pow(max(h, 1e-30), m) : 0, 1); }""",
+}
+
+
+class _Entry(NamedTuple):
+    source: Preprocessed
+    outline: Outline
+    function: Function
+
+
+def hlsl_stages(
+    files: Sequence[Preprocessed], entries: Mapping[Stage, str], texts: Mapping[str, str]
+) -> list[tuple[Preprocessed, Unit]]:
+    if "geometry" in entries:
+        raise InputError("an HLSL geometry shader cannot be run; write that stage in GLSL")
+    outlines = [(source, read_outline(source.tokens)) for source in files]
+    every = [_Entry(s, o, f) for s, o in outlines for f in o.functions.values()]
+    stages: tuple[Stage, ...] = ("vertex", "fragment")
+    chosen = {s: entry for s in stages if (entry := _choose(every, s, entries.get(s)))}
+    for source, outline in outlines:
+        if any("Stream" in p.type for f in outline.functions.values() for p in f.parameters):
+            log.warning(f"{source.home.file}: its geometry shader is left out")
+    if not chosen:
+        message = "no function returns a POSITION, SV_Position, COLOR or SV_Target"
+        raise error(files[0].home, f"there is no entry point: {message}")
+    own = {stage: ports(entry.outline, entry.function, stage) for stage, entry in chosen.items()}
+    units = []
+    for stage, entry in chosen.items():
+        others = [port for other in own if other != stage for port in own[other]]
+        units.append((entry.source, _unit(entry, stage, own[stage], others, texts)))
+    return units
+
+
+def _choose(every: list[_Entry], stage: Stage, stated: str | None) -> _Entry | None:
+    names = [entry.function.result.name.text for entry in every]
+    fit = [entry for entry in every if stage_of(entry.outline, entry.function) == stage]
+    if stated is not None and stated not in names:
+        raise InputError(f"there is no function `{stated}`; {suggestion(stated, names)}")
+    wanted = stated or next(
+        (e.outline.technique[stage][0] for e in every if stage in e.outline.technique), None
+    )
+    if named := [entry for entry in fit + every if entry.function.result.name.text == wanted]:
+        return named[0]
+    called = {word for entry in every for word in entry.function.body}
+    fit = [entry for entry in fit if entry.function.result.name.text not in called] or fit
+    fit.sort(key=lambda entry: "main" not in entry.function.result.name.text.lower())
+    if len(fit) > 1:
+        first, *others = (entry.function.result.name for entry in fit)
+        rest = ", ".join(f"`{name.text}`" for name in others)
+        log.warning(f"{first.location}: `{first.text}` is taken as the {stage} shader, not {rest}")
+    return fit[0] if fit else None
+
+
+def _unit(
+    entry: _Entry, stage: Stage, own: list[Port], others: list[Port], texts: Mapping[str, str]
+) -> Unit:
+    outline, name = entry.outline, entry.function.result.name
+    ours = name._replace(text=entry_point(outline, entry.function, own, others))
+    code, ahead = list(outline.code), []
+    for index, token in enumerate(code[:-1]):
+        is_call = code[index + 1].text == "(" and token.text not in outline.functions
+        if token.text in _MENDED and is_call:
+            code[index] = token._replace(text=f"{token.text}_mended")
+            ahead.append(token._replace(text=" ".join(_MENDED[token.text].split())))
+    by_line = groupby(ahead[:1] + code, lambda token: (token.location.file, token.location.line))
+    lines = [*(list(tokens) for _, tokens in by_line), [ours]]
+    origins = []
+    for line in lines:
+        columns = accumulate((len(token.text) + 1 for token in line), initial=1)
+        origins.append([(c, token.location) for c, token in zip(columns, line, strict=False)])
+    text = "".join(" ".join(token.text for token in line) + "\n" for line in lines)
+    glsl = translate(Emitted(text, name.location, texts, origins), stage, ENTRY)
+    return restore(glsl, stage, outline, own, lines)

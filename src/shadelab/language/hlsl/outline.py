@@ -1,0 +1,210 @@
+"""The top level of an HLSL or effect file: what it declares, and the code to translate.
+
+Uniforms reach the translator as `static` variables. So they come back as plain globals with
+their own names, types and defaults, and none of a constant buffer's packing.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from shadelab.language.tokens import Token, error
+from shadelab.language.vocabulary import words
+from shadelab.scene.shaders import Stage
+
+_MODIFIERS = words(
+    """in out inout uniform extern shared static const volatile inline precise row_major
+    column_major nointerpolation noperspective linear centroid sample snorm unorm"""
+)
+_STATE = words("BlendState DepthStencilState RasterizerState string VertexShader PixelShader")
+_SETTERS: dict[str, Stage] = {"vertex": "vertex", "pixel": "fragment"}
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+
+
+@dataclass
+class Variable:
+    """A global, a member, a parameter, or a function's result."""
+
+    name: Token
+    type: str
+    modifiers: frozenset[str]
+    brackets: str = ""
+    semantic: str | None = None
+    value: list[Token] = field(default_factory=list)  # From the `=`.
+
+
+@dataclass
+class Function:
+    result: Variable  # It has the function's name.
+    parameters: list[Variable]
+    body: frozenset[str]  # Its words.
+
+
+@dataclass
+class Outline:
+    code: list[Token] = field(default_factory=list)
+    structs: dict[str, list[Variable]] = field(default_factory=dict)
+    functions: dict[str, Function] = field(default_factory=dict)
+    uniforms: dict[str, Variable] = field(default_factory=dict)
+    resources: dict[str, Variable] = field(default_factory=dict)  # Textures and samplers.
+    #: The entry points that the first technique compiles, each with its arguments.
+    technique: dict[Stage, tuple[str, list[str]]] = field(default_factory=dict)
+
+
+def read_outline(tokens: list[Token]) -> Outline:
+    outline, pending = Outline(), tokens[::-1]
+    texts = [token.text for token in tokens]
+    lookups = {
+        sampler: match[1]
+        for call, sampler in zip(texts, texts[2:], strict=False)
+        if (match := re.match(r"tex(1D|3D|CUBE)", call))
+    }
+    while pending:
+        item = _take_item(pending)
+        head = item[0].text
+        if head in ("cbuffer", "tbuffer") and item[-1].text == "}":
+            pending += item[: [t.text for t in item].index("{") : -1][1:]
+        elif head.lower().startswith(("technique", "fxgroup")):
+            _technique([token.text for token in item], outline)
+        elif head in ("struct", "typedef", "class", "interface", "namespace"):
+            _struct(item, outline)
+        elif head != ";" and not _function(item, outline):
+            _globals(item, outline, lookups)
+    return outline
+
+
+def _take_group(pending: list[Token]) -> list[Token]:
+    """From an opening bracket to the one that closes it."""
+    group, level = [pending.pop()], 1
+    opening, closing = group[0].text, _CLOSERS[group[0].text]
+    while level:
+        if not pending:
+            raise error(group[0].location, f"this `{opening}` is never closed")
+        group.append(pending.pop())
+        level += (group[-1].text == opening) - (group[-1].text == closing)
+    return group
+
+
+def _take_item(pending: list[Token]) -> list[Token]:
+    """One declaration or definition, without its annotations."""
+    item: list[Token] = []
+    assigned = False
+    while pending:
+        text = pending[-1].text
+        if text in "([{" or (text == "<" and not assigned):
+            group = _take_group(pending)
+            is_annotation = text == "<" and (len(group) == 2 or group[-2].text == ";")
+            item += [] if is_annotation else group
+            if text == "{" and not assigned and item[0].text not in ("struct", "typedef", "class"):
+                break
+        else:
+            item.append(pending.pop())
+            assigned |= text == "="
+            if text == ";":
+                break
+    return item or [group[-1]._replace(text=";")]
+
+
+def _split(tokens: list[Token], separator: str) -> list[list[Token]]:
+    parts: list[list[Token]] = [[]]
+    pending = tokens[::-1]
+    while pending:
+        if pending[-1].text in "([{":
+            parts[-1] += _take_group(pending)
+        elif (token := pending.pop()).text == separator:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [part for part in parts if part]
+
+
+def _variables(tokens: list[Token]) -> list[Variable]:
+    """One type and the names that share it. Nothing, if it is too odd: the translator judges."""
+    pending, modifiers = tokens[::-1], set()
+    while len(pending) > 2 and pending[-1].text in _MODIFIERS:
+        modifiers.add(pending.pop().text)
+    type = pending.pop().text if pending else ""
+    if pending and pending[-1].text == "<":
+        type += " ".join(token.text for token in _take_group(pending))
+    variables = []
+    for name, *rest in _split(pending[::-1], ","):
+        texts = [token.text for token in rest]
+        value = texts.index("=") if "=" in texts else len(texts)
+        brackets, *labels = (part.strip() for part in " ".join(texts[:value]).split(":"))
+        brackets = brackets.partition("{")[0].strip()
+        if name.kind != "word" or brackets[:1] not in "[" or brackets[-1:] not in "]":
+            return []
+        semantic = next((label.upper() for label in labels if label.isidentifier()), None)
+        variables.append(
+            Variable(name, type, frozenset(modifiers), brackets, semantic, rest[value:])
+        )
+    return variables
+
+
+def _struct(item: list[Token], outline: Outline) -> None:
+    texts = [token.text for token in item]
+    outline.code += item
+    if "struct" in texts[:2] and "{" in texts:
+        start = texts.index("{")
+        body = _take_group(item[start:][::-1])
+        members = [v for part in _split(body[1:-1], ";") for v in _variables(part)]
+        outline.structs[texts[start - 1]] = members
+        if texts[0] == "typedef":
+            outline.structs[texts[-2]] = members
+
+
+def _function(item: list[Token], outline: Outline) -> bool:
+    pending = item[::-1]
+    while pending and pending[-1].text == "[":
+        _take_group(pending)
+    head = []
+    while pending and pending[-1].text not in ("(", ":", "=", "{"):
+        head.append(pending.pop())
+    if not pending or pending[-1].text != "(":
+        return False
+    outline.code += item
+    parameters = [v for part in _split(_take_group(pending)[1:-1], ",") for v in _variables(part)]
+    while pending and pending[-1].text != "{":
+        head.append(pending.pop())
+    for result in _variables(head) if pending else ():
+        body = frozenset(token.text for token in pending)
+        outline.functions[result.name.text] = Function(result, parameters, body)
+    return True
+
+
+def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> None:
+    variables = _variables([token for token in item if token is not item[-1] or token.text != ";"])
+    if not variables or "static" in variables[0].modifiers:
+        outline.code += item
+        return
+    for variable in variables:
+        name, type, value = variable.name, variable.type, variable.value
+        if type in _STATE or re.fullmatch(r"texture([123]D|CUBE)?", type):
+            continue  # In Direct3D 9, code reaches a texture only through a sampler.
+        if re.match(r"(?i)sampler|texture|\w*buffer\b", type) and type not in outline.structs:
+            outline.resources[name.text] = variable
+            type, value = type + lookups.get(name.text, "") * (type == "sampler"), []
+        elif "const" in variable.modifiers and value:
+            type = f"static const {type}"
+        else:
+            outline.uniforms[name.text] = variable
+            type = f"static {type}"
+        declaration = name._replace(text=f"{type} {name.text}{variable.brackets}")
+        outline.code += [declaration, *value, (value or [name])[-1]._replace(text=";")]
+
+
+def _technique(texts: list[str], outline: Outline) -> None:
+    compiled = r"(?i)(Vertex|Pixel)Shader (?:= compile \w+|\( CompileShader \( \w+ ,) (\w+) \("
+    text = " ".join(texts)
+    for match in re.finditer(compiled, text):
+        stage = _SETTERS[match[1].lower()]
+        if stage not in outline.technique:
+            arguments, level = [""], 1
+            for word in text[match.end() :].split():
+                level += (word == "(") - (word == ")")
+                if not level:
+                    break
+                if word == "," and level == 1:
+                    arguments.append("")
+                else:
+                    arguments[-1] += f" {word}"
+            outline.technique[stage] = match[2], list(filter(None, arguments))
