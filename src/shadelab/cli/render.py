@@ -11,6 +11,7 @@ from shadelab.rendering.image import Image, contact_sheet
 from shadelab.rendering.renderer import Renderer
 from shadelab.rendering.views import VIEWS, find_view
 from shadelab.scene.scene import Scene
+from shadelab.shaders.builtin import as_shaders
 
 _BUILTIN = "builtin:"
 
@@ -59,7 +60,8 @@ def _explain(scene: Scene, renderer: Renderer) -> None:
         for obj in scene.objects
         if obj.shaders and obj in firsts
     ]
-    print("\n\n".join(dict.fromkeys(tables)) or "No shader of yours is named: nothing to explain.")
+    text = "\n\n".join(dict.fromkeys(tables)) or "No shader of yours is named: nothing to explain."
+    print(text, flush=True)
 
 
 def _split(text: str) -> list[str]:
@@ -81,6 +83,12 @@ def _shown(scene: Scene, what: str, renderer: Renderer) -> Image:
     is_view = find_view(what) is not None
     if is_view and not _declares(scene, what):
         return renderer.render(scene, show=what)
+    if re.fullmatch(r"[\w-]+", what) and not any(obj.shaders for obj in scene.objects):
+        texts = (
+            f.text for o in scene.objects for p in o.parts for f in as_shaders(p.shading).files
+        )
+        if not any(what in re.findall(r"\w+", text) for text in set(texts)):
+            return renderer.render(scene, show=what)  # To say which view may have been meant.
     from shadelab.diagnose.show import show
 
     try:
@@ -88,8 +96,6 @@ def _shown(scene: Scene, what: str, renderer: Renderer) -> Image:
     except InputError:
         if is_view:  # The name was only a struct's member, or in code that never runs.
             return renderer.render(scene, show=what)
-        if what.replace("-", "").isalpha() and not any(obj.shaders for obj in scene.objects):
-            return renderer.render(scene, show=what)  # To say which view may have been meant.
         raise
     if is_view:
         log.info("showing the shader's own `%s`; the debug view is `%s%s`", what, _BUILTIN, what)

@@ -1,13 +1,14 @@
 """The programs that one device has compiled."""
 
 from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from shadelab.binding.declared import declared_bindings
-from shadelab.gpu.device import Device
+from shadelab.gpu.device import Device, Draw, Raster
 from shadelab.gpu.programs import DeviceProgram
 from shadelab.language.source_map import Emitted
 from shadelab.rendering.caching import weakly_cached
@@ -29,8 +30,8 @@ class Library:
         self.device = device
         self._programs: dict[tuple[str, ...], DeviceProgram] = {}
         self._builtin: dict[Hashable, BuiltinPipeline] = {}
-        self._users: WeakKeyDictionary[Shaders, dict[Hashable, tuple[BoundShader, Pipeline]]]
-        self._users = WeakKeyDictionary()
+        self._users: WeakKeyDictionary[Shaders, Pipeline] = WeakKeyDictionary()
+        self._objects: WeakKeyDictionary[Object, tuple[BoundShader, Pipeline]] = WeakKeyDictionary()
 
     def shading(self, placement: Placement, term: int = 0) -> Pipeline:
         """The user's shader or the built-in shading. A `term` is always the built-in's."""
@@ -59,6 +60,12 @@ class Library:
             )
         return self._builtin[key]
 
+    @cached_property
+    def coverage(self) -> Draw:
+        """Sets alpha to 1 wherever there is a surface, whatever its shader wrote."""
+        vertices = self.device.vertices(self.builtin("cover").program, {}, np.array([[0, 1, 2]]))
+        return Draw(vertices, raster=Raster(depth=">", alpha_only=True))
+
     def bound(self, obj: Object) -> "BoundShader":
         """What the inputs of an object's own shader mean."""
         return self._of_user(obj)[0]
@@ -68,14 +75,14 @@ class Library:
         from shadelab.language.emit import emit
 
         assert obj.shaders is not None
-        variants = self._users.setdefault(obj.shaders, {})
-        values = tuple((k, np.asarray(v).tobytes()) for k, v in obj.uniforms.items())
-        key = tuple(obj.bind.items()), values, tuple(obj.textures), obj.flip_v
-        if key not in variants:
+        if obj not in self._objects:
             bound = bind(obj)
-            program = self.device.compile({s: emit(bound.program, s) for s in bound.program.units})
-            variants[key] = bound, Pipeline(self.device, program, bound.bindings, bound.flip_v)
-        return variants[key]
+            if obj.shaders not in self._users:
+                stages = {stage: emit(bound.program, stage) for stage in bound.program.units}
+                self._users[obj.shaders] = Pipeline(self.device, self.device.compile(stages), ())
+            pipeline = self._users[obj.shaders].rebound(bound.bindings, bound.flip_v)
+            self._objects[obj] = bound, pipeline
+        return self._objects[obj]
 
 
 def builtin_stages(name: str, switches: Mapping[str, int]) -> dict[Stage, Emitted]:

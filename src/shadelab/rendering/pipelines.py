@@ -39,15 +39,25 @@ class Pipeline:
         self._attributes = [binding for binding in used if binding.storage == "attribute"]
         self._samplers = [binding for binding in used if binding.storage == "sampler"]
         self._tangents = any(b.meaning in ("tangent", "bitangent") for b in self._attributes)
-        self._uploads: WeakKeyDictionary[Mesh, dict[bool, Vertices]] = WeakKeyDictionary()
+        self._layout = repr([(b.glsl_name, b.meaning, b.value) for b in self._attributes])
+        self._uploads: WeakKeyDictionary[Mesh, dict[tuple[str, bool], Vertices]]
+        self._uploads = WeakKeyDictionary()
+
+    def rebound(self, bindings: Iterable[Binding], flip_v: bool) -> "Pipeline":
+        """The same program under other bindings, sharing the meshes that are uploaded for it."""
+        other = Pipeline(self.device, self.program, bindings, flip_v)
+        other._uploads = self._uploads
+        return other
 
     def draw(self, placement: Placement, every_light: bool = False) -> Draw:
         """The draw call for a part. Replace the placement's frame or part to vary it."""
-        raster = raster_of(placement)
+        raster, material = raster_of(placement), placement.frame.material
+        if material.normal_map is None and any(b.meaning == "normal_map" for b in self._samplers):
+            material = with_plain_normal_map(material)  # A height map can stand in for it.
         return Draw(
             self._vertices(placement, raster.clockwise),
             uniform_values(self.bindings, placement.frame, every_light),
-            self._textures(placement, placement.frame.material),
+            self._textures(placement, material),
             raster,
         )
 
@@ -58,21 +68,18 @@ class Pipeline:
 
     def _vertices(self, placement: Placement, mirrored: bool) -> Vertices:
         mesh, mirrored = self.mesh(placement), mirrored and self._tangents
-        uploads = self._uploads.setdefault(mesh, {})
-        if mirrored not in uploads:
+        uploads, key = self._uploads.setdefault(mesh, {}), (self._layout, mirrored)
+        if key not in uploads:
             tables = {b.glsl_name: attribute_values(b, mesh, mirrored) for b in self._attributes}
-            uploads[mirrored] = self.device.vertices(self.program, tables, mesh.triangles)
-        return uploads[mirrored]
+            uploads[key] = self.device.vertices(self.program, tables, mesh.triangles)
+        return uploads[key]
 
     def _textures(self, placement: Placement, material: Material) -> dict[str, DeviceTexture]:
         if self._samplers:
             warn_of_missing_uvs(placement.part.mesh, placement.frame.material)
-        named = placement.object.textures
         return {
             binding.glsl_name: self.device.texture(
-                named.get(binding.name) or sampler_texture(binding, material),
-                binding.type.name,
-                self.flip_v,
+                sampler_texture(binding, material), binding.type.name, self.flip_v
             )
             for binding in self._samplers
         }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shadelab.errors import InputError, log, suggestion
-from shadelab.gpu.device import Draw, Raster
+from shadelab.gpu.device import Draw
 from shadelab.rendering.caching import weakly_cached
 from shadelab.rendering.library import Library
 from shadelab.rendering.staging import Placement, Staging
@@ -52,7 +52,7 @@ def draws_of(library: Library, staging: Staging, view: View | None) -> list[Draw
     solid = [each for each in staging.placements if each.part.material.alpha_mode != "blend"]
     draws = [library.shading(each, term).draw(each) for each in solid]
     if any(each.object.shaders or each.part.material.alpha_mode == "mask" for each in solid):
-        draws.append(coverage_draw(library))
+        draws.append(library.coverage)
     blended = (each for each in staging.placements if each.part.material.alpha_mode == "blend")
     for each in sorted(blended, key=_view_z):
         draws += _far_side_first(library.shading(each, term).draw(each))
@@ -66,12 +66,6 @@ def draws_of(library: Library, staging: Staging, view: View | None) -> list[Draw
 def normal_and_depth_draws(library: Library, staging: Staging) -> list[Draw]:
     """These write the view-space normal and the depth, as numbers."""
     return [_surface_view(library, each, len(_SURFACE_VIEWS), 0) for each in staging.placements]
-
-
-def coverage_draw(library: Library) -> Draw:
-    """Sets alpha to 1 wherever there is a surface, whatever its shader wrote."""
-    vertices = library.device.vertices(library.builtin("cover").program, {}, np.array([[0, 1, 2]]))
-    return Draw(vertices, raster=Raster(depth=">", alpha_only=True))
 
 
 def _view_z(placement: Placement) -> float:

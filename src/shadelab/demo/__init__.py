@@ -1,0 +1,1 @@
+"""The scene that is drawn when no FILES are named."""
