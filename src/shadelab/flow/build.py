@@ -1,5 +1,6 @@
 """From a parsed program to its graph: run each stage, and hand its outputs to the next."""
 
+from shadelab.errors import InputError
 from shadelab.flow.evaluation import Evaluator
 from shadelab.flow.graph import Graph, Value, path_name
 from shadelab.flow.memory import Memory, State
@@ -13,6 +14,13 @@ Interface = dict[tuple[str | None, Step], Slot]
 
 def build_graph(program: Program) -> Graph:
     memory = Memory()
+    try:
+        return _build(program, memory)
+    except RecursionError:
+        raise InputError(f"{memory.location}: the code here is nested too deeply") from None
+
+
+def _build(program: Program, memory: Memory) -> Graph:
     graph = Graph(memory.values, None, None, {}, [], [], [])
     earlier: Interface = {}
     for stage, unit in program.units.items():
@@ -90,4 +98,5 @@ def _color(outputs: dict[Symbol, Slot]) -> Value | None:
     if not colors:
         return None
     first = min(colors, key=lambda symbol: symbol.layout.get("location") or 0)
-    return next((value for _, value in leaves(outputs[first], ())), None)
+    written = dict(leaves(outputs[first], ()))
+    return written.get((0,)) or next(iter(written.values()), None)

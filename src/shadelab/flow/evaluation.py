@@ -79,7 +79,7 @@ class Evaluator:
                 return self._compute(
                     "construct", node, node.first, *map(self.value, node.arguments)
                 )
-            case s.Call(function=s.Function() as function):
+            case s.Call(function=s.Function() as function) if not _is_polyfill(node):
                 return self._inline(node, function)
             case s.Call():
                 if node.name == "EmitVertex":
@@ -317,6 +317,12 @@ class Evaluator:
             falling = [memory.state] if all(map(self.execute, statements)) else []
         unmatched = [before.fork(*no_label)] if len(tests) == len(node.cases) else []
         return self._meet(node, falling + unmatched + self._taken("break", breaks))
+
+
+def _is_polyfill(call: s.Call) -> bool:
+    """Old dialects lack these, so people write their own. The name says more than the body."""
+    types = [argument.type for argument in call.arguments]
+    return call.name in ("inverse", "transpose") and call.type.is_matrix and types == [call.type]
 
 
 def _selects_components(node: s.Expression) -> bool:
