@@ -61,6 +61,11 @@ def _kind(file: PathLike) -> str:
         return "scene file"
     if suffix in MODEL_SUFFIXES or str(file) in SHAPES:
         return "model"
+    if suffix in (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".raw"):
+        raise InputError(
+            f"{path}: an image is not a model. Give a texture with --texture NAME={path}, "
+            "and the output with -o"
+        )
     if path.is_dir():
         raise InputError(f"{path}: this is a folder; name the model, scene or shaders in it")
     if not suffix and not path.exists():

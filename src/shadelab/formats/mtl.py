@@ -1,6 +1,5 @@
 """Wavefront MTL, read as exporters write it."""
 
-import math
 import re
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -288,7 +287,7 @@ def _numbers(text: str) -> tuple[float, ...]:
     if not all(re.fullmatch(_NUMBER, word) for word in words):
         return ()
     values = tuple(float(word.replace(",", ".")) for word in words)
-    return values if all(map(math.isfinite, values)) else ()
+    return values if all(abs(value) < 1e30 for value in values) else ()
 
 
 def _decoded(data: bytes) -> str:

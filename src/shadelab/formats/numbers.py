@@ -21,6 +21,7 @@ SPACE, NEWLINE = ord(" "), ord("\n")
 _POWERS_OF_TEN = 10.0 ** np.arange(19)
 # What web pages and word processors put in. A BOM turns up midway in files that were joined.
 _LOOKALIKES = {"\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
+_COMMENT = re.compile(rb"(?i)#(?!(?<=1\.#)(?:IND|INF|[QS]NAN))[^\n]*")  # But not 1.#INF.
 _WINDOWS_NAN = re.compile(rb"[-+]?1\.#\w+|[-+]?nan\(\w*\)")
 
 
@@ -77,6 +78,10 @@ def tidy(text: bytes) -> bytes:
     return text if text.endswith(b"\n") else text + b"\n"
 
 
+def _uncommented(text: bytes) -> bytes:
+    return _COMMENT.sub(b"", text) if b"#" in text else text
+
+
 def shown(word: bytes) -> str:
     """A piece of a file, fit for a message."""
     return "".join(c if c.isprintable() else "?" for c in word[:40].decode(errors="replace"))
@@ -87,7 +92,9 @@ class Lines:
 
     def __init__(self, block: bytes) -> None:
         # A copy that a reader may write in, with room to look two bytes past any start.
-        self.codes = np.frombuffer(bytearray(block + b"\n\n"), np.uint8)
+        self._text = bytearray(block)
+        self._text += b"\n\n"
+        self.codes = np.frombuffer(self._text, np.uint8)
         newlines = self.codes == NEWLINE
         self.stops = np.flatnonzero(newlines[:-2]) + 1
         self.starts = np.append(0, self.stops[:-1])
@@ -102,11 +109,12 @@ class Lines:
         return np.asarray(self.codes.take(self.starts + place))
 
     def joined(self, rows: Array) -> bytes:
-        """The text of one or more lines. Neighbors are copied in one piece."""
+        """One or more lines without their comments. Neighbors are copied in one piece."""
         breaks = np.diff(rows) != 1
         starts = self.starts[rows[np.append(True, breaks)]].tolist()
         stops = self.stops[rows[np.append(breaks, True)]].tolist()
-        return b"".join(map(self.codes.tobytes().__getitem__, map(slice, starts, stops)))
+        pieces = map(self._text.__getitem__, map(slice, starts, stops))
+        return _uncommented(b"".join(pieces))
 
 
 class Words:

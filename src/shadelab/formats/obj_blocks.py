@@ -10,7 +10,6 @@ from shadelab.scene.arrays import Array
 TABLES = ("vertex", "texture coordinate", "normal")  # In the order of a corner's v/vt/vn.
 VERTEX, _UV, _NORMAL, FACE, _OTHER, _NOTHING = range(6)
 _SLASH = b"\v"  # Stands in for "/", since NumPy takes it for white space.
-_COMMENT = re.compile(rb"#(?!(?<=1\.#)(?:IND|INF|[QS]NAN))[^\n]*")
 _CONTINUED = re.compile(rb"(?m)^(?:[^#\n]*\\[ \t]*\n)+.*")
 
 
@@ -45,7 +44,6 @@ class Block:
         )
 
     def _parse(self, kind: int, text: bytes) -> None:
-        text = _COMMENT.sub(b"", text) if b"#" in text else text
         if kind == FACE:
             self.columns, self.sizes = _corners(text)
             return

@@ -1,5 +1,6 @@
 """The container of a PLY file: its header, and each element's properties as arrays."""
 
+import re
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -79,7 +80,8 @@ class PlyFile:
         offset, started = 0, False
         for number, line in enumerate(start.split(ending), 1):
             offset += len(line) + 1
-            text = numbers.tidy(line).decode(errors="surrogateescape").strip()
+            text = numbers.tidy(line).decode(errors="surrogateescape")
+            text = re.sub(r"(^|\s)#(\s.*|$)", "", text.strip()).strip()
             if not started:
                 if text and text.lower() != "ply":
                     break
