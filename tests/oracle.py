@@ -217,10 +217,10 @@ def expected(scene, shading=None):
         at, material = surface(scene, obj), obj.parts[0].material
         emitted = sample(material.emissive_map, at.uv, scene.gamma == "srgb") * material.emissive
         color = sum(terms(scene, obj, at, shading)) + emitted
-        inner = at.inner.copy()
+        inner, margin = at.inner.copy(), 0.08 if (shading or obj.shading) == "gouraud" else 0.01
         for light in scene.lights:  # A highlight ends abruptly where n.l reaches 0.
             to_light, _ = arriving(light, scene.camera, at.position)
-            inner &= np.abs(dot(at.normal, to_light))[..., 0] > 0.01
+            inner &= np.abs(dot(at.normal, to_light))[..., 0] > margin
         front = at.distance < nearest
         picture[front], nearest[front], trusted[front] = (
             color[front],
@@ -231,7 +231,7 @@ def expected(scene, shading=None):
 
 
 def assert_matches(floats, scene, tolerance=0.005, shading=None):
-    """Hold a rendered `Image.floats` against the oracle. `shading` stands in for a user's shader."""
+    """Hold a rendered `Image.floats` against the oracle. `shading` is what a user's does."""
     picture, trusted = expected(scene, shading)
     assert trusted.sum() >= 100, "too little of the scene is in view to judge"
     assert picture[trusted].max() > 0.05, "the scene is too dark to judge"

@@ -157,7 +157,7 @@ class Device:
         program.set(draw.uniforms)
         if bound.get("raster") != (target, draw.raster):
             target.gl.use()
-            self._set_raster(draw.raster, target)
+            self._set_raster(draw.raster)
             bound["raster"], bound["viewport"] = (target, draw.raster), None
         if bound["viewport"] != viewport:
             x, top, width, height = bound["viewport"] = viewport
@@ -168,7 +168,7 @@ class Device:
                 texture.bind(unit)
                 bound[unit] = texture
 
-    def _set_raster(self, raster: Raster, target: Target) -> None:
+    def _set_raster(self, raster: Raster) -> None:
         gl = self._context.gl
         gl.enable_only(
             gl.PROGRAM_POINT_SIZE
@@ -185,4 +185,5 @@ class Device:
         gl.polygon_offset = (raster.depth_offset, raster.depth_offset)
         rest = moderngl.ONE_MINUS_SRC_ALPHA
         gl.blend_func = (moderngl.SRC_ALPHA, rest, moderngl.ONE, rest)  # type: ignore[assignment]
-        target.set_masks(not raster.alpha_only, depth=not (raster.blend or raster.alpha_only))
+        self._context.native.ColorMask(*[not raster.alpha_only] * 3, True)
+        self._context.native.DepthMask(not (raster.blend or raster.alpha_only))

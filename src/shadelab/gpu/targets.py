@@ -54,14 +54,7 @@ class Target:
         self._context.activate()
         self._context.bound.clear()  # In a window, others draw between our frames.
         self.gl.use()
-        self.set_masks(color=True, depth=True)
         self.gl.clear(color[0], color[1], color[2], color[3])
-
-    def set_masks(self, color: bool, depth: bool) -> None:
-        """Say what draws may write. Alpha is always written."""
-        mask, count = (color, color, color, True), len(self.gl.color_attachments)
-        self.gl.color_mask = mask if count == 1 else (mask,) * count  # type: ignore[assignment]
-        self.gl.depth_mask = depth
 
     def read(self, attachment: int = 0) -> Array:
         """height x width x 4 float32, top row first, with nothing clamped."""
