@@ -116,6 +116,10 @@ class Graph:
         return {value.input: value for value in self.values if value.input}
 
     @cached_property
+    def order(self) -> dict[Value, int]:
+        return {value: index for index, value in enumerate(self.values)}
+
+    @cached_property
     def users(self) -> dict[Value, list[Value]]:
         users: dict[Value, list[Value]] = {value: [] for value in self.values}
         for value in self.values:
