@@ -27,7 +27,9 @@ def read_attributes(table: Table, products: Products) -> None:
         if given.type.is_matrix:
             identity = np.eye(given.type.rows, given.type.columns)
             table.say(given, None, "an instance's matrix: the identity", value=identity)
-        elif words.says(given, "weight") or semantic == "BLENDWEIGHT":
+        elif (
+            words.says(given, "weight") or semantic == "BLENDWEIGHT" or _weighs_bones(table, given)
+        ):
             table.say(given, None, "all weight is on the first bone", value=(1, 0, 0, 0))
         elif given.type.base != "float" or _is_absent(given):
             table.say(given, None, "the mesh has none", value=np.zeros(4))
@@ -37,6 +39,11 @@ def read_attributes(table: Table, products: Products) -> None:
             table.say(given, meaning, "by its name")
     for given in table.unread("attribute"):
         read_by_use(table, given)
+
+
+def _weighs_bones(table: Table, given: Input) -> bool:
+    uses = table.uses(table.graph.inputs[given], ("swizzle", "index"))
+    return any(user.op == "*" and user.type.is_matrix for user, _ in uses)
 
 
 def _is_absent(given: Input) -> bool:
@@ -88,13 +95,12 @@ def _is_turned(table: Table, value: Value, uses: list[tuple[Value, Value]]) -> b
 
 def _frame_column(table: Table, value: Value) -> int | None:
     """Its column in `mat3(t, b, n)`."""
-    reached, pending = {value}, [value]
-    for operand in pending:  # Breadth first: Gram-Schmidt takes the normal into the tangent too.
+    reached = [value]
+    for operand in reached:  # Breadth first: Gram-Schmidt takes the normal into the tangent too.
         for user in table.graph.users[operand]:
             if user.type.is_matrix and user.op == "construct" and len(user.arguments) == 3:
                 return user.arguments.index(operand)
-            if user.type.is_vector and user not in reached and user.op != "cross":
-                if user.op != "-" or user.arguments[0] is operand:
-                    reached.add(user)
-                    pending.append(user)
+            is_kept = user.op != "cross" and (user.op != "-" or user.arguments[0] is operand)
+            if is_kept and user.type.is_vector and user not in reached and len(reached) < 200:
+                reached.append(user)
     return None

@@ -34,7 +34,8 @@ def stated_ends(table: Table, given: Input) -> Ends | None:
 
 def is_inert(given: Input) -> bool:
     """Bones and instances stay where the mesh is."""
-    return given.storage != "uniform" or words.says(given, "bone")
+    is_picked = None in given.path and not words.matrix_role(given)
+    return given.storage != "uniform" or is_picked or words.says(given, "bone")
 
 
 def chain_readings(table: Table, products: Products) -> list[Chain]:

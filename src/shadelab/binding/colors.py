@@ -5,8 +5,10 @@ and its terms suggest. What a term then lacks is multiplied into a uniform that 
 that lack it too, so `light.diffuse * texel` gets the light's color and intensity, and Kd.
 """
 
+from itertools import pairwise
+
 from shadelab.binding import words
-from shadelab.binding.lights import owner_by_name
+from shadelab.binding.lights import owner_by_name, shared_struct
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.table import Table, is_triple
 from shadelab.binding.terms import Kind, Term
@@ -53,7 +55,7 @@ def _named_kind(given: Input) -> Kind | None:
     for kind in _NEEDS:
         if kind in own:
             return kind
-    pairs = [*own, *(a + b for a, b in zip(own, own[1:], strict=False))]
+    pairs = [*own, *(a + b for a, b in pairwise(own))]
     return next(
         (_LETTERS[w[1]] for w in pairs if len(w) == 2 and w[0] in "kli" and w[1] in _LETTERS), None
     )
@@ -62,17 +64,12 @@ def _named_kind(given: Input) -> Kind | None:
 def _named_owner(given: Input) -> str | None:
     own = set(words.last_words(given))
     if own & {"ka", "kd", "ks", "k", "material", "matrix", "model", "vertex"}:
+        return "material"  # "mat" is spelled as a matrix's is.
+    if own & {"light", "ia", "world", "scene"}:
+        return "light"
+    if words.mentions(given, "material matrix"):
         return "material"
-    if words.is_of_a_light(given) and not (
-        given.symbol.block
-        and len(given.path) == 2
-        and "light" not in own
-        and words.mentions(given, "material")
-    ):
-        return "light"
-    if own & {"ia", "world", "scene"}:
-        return "light"
-    return "material" if words.mentions(given, "material matrix base") else None
+    return "light" if words.is_of_a_light(given) else "material" if "base" in own else None
 
 
 def named_color(given: Input) -> str | None:
@@ -101,6 +98,14 @@ class _Sharing:
     def _kinds(self, given: Input) -> set[Kind]:
         return {term.kind for term in self.terms_of(given)}
 
+    def _owner(self, given: Input) -> str | None:
+        """Whether it is a light's or the material's: by name, else by the company that it keeps."""
+        if named := _named_owner(given):
+            return named
+        lights = self._table.meaning_one_of(*LIGHT_VECTORS)
+        is_an_array = None in given.path and any(None in light.path for light in lights)
+        return "light" if is_an_array or any(shared_struct(given, i) for i in lights) else None
+
     def _has(self, term: Term) -> set[str | None]:
         known = [self._table.readings[i] for i in term.inputs if i in self._table.readings]
         return {meaning for k in known for meaning in (k.meaning, *k.factors)}
@@ -111,17 +116,19 @@ class _Sharing:
 
     def urgency(self, given: Input) -> tuple[int, ...]:
         """Those that say what they are choose first, and among them colors before strengths."""
-        unnamed = _named_owner(given) is None, _named_kind(given) is None
+        unnamed = self._owner(given) is None, _named_kind(given) is None
         plain = not words.says(given, "color")
         return all(unnamed), not is_triple(given), *unnamed, plain, len(self._kinds(given))
 
     def read(self, given: Input) -> None:
         table, kinds = self._table, self._kinds(given)
-        owner, named = _named_owner(given), _named_kind(given)
+        owner, named = self._owner(given), _named_kind(given)
         reason = "it multiplies the " + " and ".join(k for k in _NEEDS if k in kinds) + " light"
         reason = reason if self._is_lit else "it is part of the color, which is not lit"
         guessed = not (owner or named or words.says(given, "color intensity"))
-        if guessed and (given.symbol.initializer or (len(kinds) != 1 and not is_triple(given))):
+        uses = table.uses(table.graph.inputs[given], ("construct",))
+        is_a_strength = len(kinds) == 1 and all(user.op in "*+" for user, _ in uses)
+        if guessed and (given.symbol.initializer or not (is_triple(given) or is_a_strength)):
             return
         options = self._options(given, owner, named)
         meaning = next((option for option in options if not self._is_taken(given, option)), None)
@@ -133,37 +140,34 @@ class _Sharing:
             self._find_owner(given)
 
     def _options(self, given: Input, owner: str | None, named: Kind | None) -> tuple[str, ...]:
+        """What it could be, likeliest first."""
         kinds, colored = self._kinds(given), is_triple(given)
-        kind = named or (
-            "diffuse" if "diffuse" in kinds or len(kinds) > 1 or not self._is_lit else min(kinds)
-        )
+        kind = named or (min(kinds) if len(kinds) == 1 and self._is_lit else "diffuse")
         material = f"material_{kind}"
+        strength = "light_ambient" if kind == "ambient" else "light_intensity"
+        light = [strength, "light_color"] if colored else [strength]
+        light = light if kind == "ambient" else light[::-1]
+        if owner:
+            return tuple(light) if owner == "light" else (material,)
         if kind == "ambient":
-            light = ("light_ambient", "light_color") if colored else ("light_ambient",)
-        else:
-            light = ("light_color", "light_intensity") if colored else ("light_intensity",)
-        if owner == "light":
-            return light
-        if owner == "material":
-            return (material,)
-        if kind == "ambient" and not named and self._table.meaning_one_of("light_ambient"):
-            is_alone = all(len(term.inputs) == 1 for term in self.terms_of(given))
-            return ("material_emissive",) if is_alone else (material,)
-        if kind == "ambient":
-            has_fellows = any(
-                _named_owner(other) is None and _named_kind(other) == "diffuse" and is_triple(other)
-                for other in self._terms
-            )
-            return (material, *light) if colored and has_fellows else (light[0], material)
-        shared = {"diffuse", "specular"} <= kinds and not named
-        is_a_strength = not colored and (kind == "diffuse" or shared)
-        if (
-            is_a_strength
-            or (shared and self._table.meaning_one_of("material_diffuse"))
-            or (None in given.path and not named)
-        ):
+            return self._ambient_options(given, named is not None)
+        is_shared = {"diffuse", "specular"} <= kinds and not named
+        if is_shared and (not colored or self._table.meaning_one_of("material_diffuse")):
             return (*light, material)
-        return (material, *light)
+        return (*light, material) if kind == "diffuse" and not colored else (material, *light)
+
+    def _ambient_options(self, given: Input, is_named: bool) -> tuple[str, ...]:
+        terms = self.terms_of(given)
+        if self._table.meaning_one_of("light_ambient") and not is_named:
+            is_alone = all(term.inputs == (given,) for term in terms)
+            return ("material_emissive",) if is_alone else ("material_ambient",)
+        # Beside a `diffuse` that is the material's, an `ambient` is too, unless it multiplies that.
+        apart = (i for i in self._terms if not any(i in term.inputs for term in terms))
+        if is_triple(given) and any(
+            _named_kind(i) == "diffuse" and not self._owner(i) for i in apart
+        ):
+            return "material_ambient", "light_ambient"
+        return "light_ambient", "material_ambient"
 
     def _find_owner(self, given: Input) -> None:
         lights = list(

@@ -3,9 +3,10 @@
 import operator
 from collections.abc import Callable, Iterable, Mapping
 
-from shadelab.binding.table import number
+from shadelab.binding.table import Table, number
 from shadelab.flow.graph import Guard, Input, Value
 
+LOGIC = ("construct", "!", "&&", "||", "^^", "&")
 _OPERATIONS: dict[str, Callable[..., float]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -17,6 +18,13 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
     "&": lambda a, b: int(a) & int(b),
     "construct": float,
 }
+
+
+def compared_numbers(table: Table, given: Input) -> list[float]:
+    """The whole numbers that a uniform is tested against."""
+    uses = table.uses(table.graph.inputs[given], LOGIC) if given.type.base != "bool" else ()
+    numbers = {n for user, _ in uses for a in user.arguments if (n := number(a)) is not None}
+    return sorted(n for n in numbers if n.is_integer())
 
 
 def evaluate(value: Value, supposed: Mapping[Input, float], depth: int = 0) -> float | None:

@@ -28,7 +28,7 @@ def declared_bindings(sources: Iterable[str]) -> tuple[Binding, ...]:
         if name not in declarations:
             raise InputError(f"a pragma binds `{name}`, which is not declared")
         keyword, type_name, _, length = declarations[name].groups()
-        count = int(numbers.get(length, length)) if length else None
+        count = int(numbers.get(length) or length) if length else None
         bindings += _elements(name, stated, keyword, type_name, count)
     return tuple(bindings)
 

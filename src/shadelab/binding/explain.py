@@ -29,19 +29,28 @@ def explain(bound: BoundShader, frame: Frame) -> str:
         if others:
             last = re.findall(r"\[(\d+)\]", others[-1][0].name)[0]
             name = re.sub(r"\[(\d+)\]", rf"[\1..{last}]", name, count=1)
-        rows.append((name, describe(first), first.space or "", value, first.reason))
+        rows.append((name, _meaning(first), first.space or "", value, first.reason))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if any(binding.guessed for binding in bindings):
         lines.append(
             "? marks a guess: correct it with --bind NAME=MEANING[@SPACE] or --set NAME=VALUE."
         )
+    if unused := _unused(bound):
+        lines.append(f"Declared and never used: {', '.join(unused)}.")
     if bound.flip_v:
         lines.append("Images are given top row first, for a shader that samples at 1 - v.")
     return "\n".join(lines)
 
 
-def describe(binding: Binding) -> str:
+def _unused(bound: BoundShader) -> list[str]:
+    used = {given.symbol.name for given in bound.graph.inputs}
+    symbols = (symbol for unit in bound.program.units.values() for symbol in unit.globals)
+    declared = dict.fromkeys(s.name for s in symbols if s.storage == "uniform" and not s.generated)
+    return [name for name in declared if name not in used]
+
+
+def _meaning(binding: Binding) -> str:
     """Its meaning in full, as in `light_color * light_intensity`."""
     text = " * ".join(filter(None, (binding.meaning, *binding.factors)))
     text += f" * {binding.scale:.3g}" if binding.scale != 1 else ""

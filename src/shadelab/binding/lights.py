@@ -1,23 +1,24 @@
 """The shader's lights: which inputs belong together, and what kinds of light each can show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from typing import TypeAlias
 
 from shadelab.binding import words
-from shadelab.binding.conditions import holds, reached
+from shadelab.binding.conditions import compared_numbers, holds, reached
 from shadelab.binding.elements import Path, element_paths, first_index, generic
 from shadelab.binding.meanings import Slot
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS, Falloffs
-from shadelab.binding.table import Table, inputs_of, number
+from shadelab.binding.table import Table, inputs_of
 from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value, ancestors
 
 _Key: TypeAlias = tuple[Path, int]  # A light's position or direction, and its place in the array.
 _KINDS = ("directional", "point", "spot")
+_TYPE_WORDS = "type kind mode directional direction position spot"
 _COMMON_WORDS = {"light", "u", "g", "color", "diffuse", "specular", "ambient", "intensity"}
 
 
@@ -27,7 +28,7 @@ def group_lights(table: Table, vectors: Vectors) -> None:
     for given in table.meaning_one_of(*LIGHT_VECTORS):
         if given in positions:  # A struct may hold one position in two spaces.
             twins = [
-                p for p in positions if p.path[:-1] == given.path[:-1] and _shared_struct(p, given)
+                p for p in positions if p.path[:-1] == given.path[:-1] and shared_struct(p, given)
             ]
             spaces = {table.readings[twin].space for twin in twins}
             table.owners |= {given: twins[0]} if len(spaces) > 1 and twins[0] != given else {}
@@ -36,7 +37,7 @@ def group_lights(table: Table, vectors: Vectors) -> None:
         cosines = [c for c in vectors.cosines.values() if given in c.parties or given in c.axes]
         met = [p for p in positions if any(p in cosine.parties for cosine in cosines)]
         siblings = [
-            p for p in positions if _shared_struct(p, given) or _share_a_selector(table, p, given)
+            p for p in positions if shared_struct(p, given) or _share_a_selector(table, p, given)
         ]
         if table.meaning(given) == "half_vector":
             met = [other for other in table.meaning_one_of(*LIGHT_VECTORS[:3]) if other != given]
@@ -44,7 +45,7 @@ def group_lights(table: Table, vectors: Vectors) -> None:
             table.owners[given] = max(fellows, key=lambda other: _affinity(given, other))
 
 
-def _shared_struct(a: Input, b: Input) -> int:
+def shared_struct(a: Input, b: Input) -> int:
     """How deep the struct is that holds both. A uniform block as such holds all sorts."""
     pairs = zip(generic(a.path)[:-1], generic(b.path)[:-1], strict=False)
     shared = [step for step, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
@@ -54,12 +55,17 @@ def _shared_struct(a: Input, b: Input) -> int:
 
 
 def _selectors(table: Table, given: Input) -> list[Input]:
-    conditions = [g.condition for user in _sites(table, given) for g in user.guards]
-    inputs = inputs_of(*(c for c in dict.fromkeys(conditions) if c not in table.graph.loop_tests))
+    """The uniforms that may say what kind of light this is."""
+    conditions = dict.fromkeys(g.condition for site in _sites(table, given) for g in site.guards)
+    inputs = inputs_of(*(c for c in conditions if c not in table.graph.loop_tests))
     return [
-        i
-        for i in inputs
-        if i.type.is_scalar and words.says(i, "type kind mode directional direction position spot")
+        other
+        for other in inputs
+        if other.type.is_scalar
+        and (
+            words.says(other, _TYPE_WORDS)
+            or (other.type.base != "float" and shared_struct(other, given))
+        )
     ]
 
 
@@ -74,14 +80,14 @@ def _sites(table: Table, given: Input) -> list[Value]:
 
 def _affinity(a: Input, b: Input) -> tuple[int, bool, int]:
     shared = (set(words.all_words(a)) & set(words.all_words(b))) - _COMMON_WORDS
-    return _shared_struct(a, b), (None in a.path) == (None in b.path), len(shared)
+    return shared_struct(a, b), (None in a.path) == (None in b.path), len(shared)
 
 
 def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> Input | None:
     """The light that an input describes: its struct's, else the best named of the `likely`."""
     lights = table.meaning_one_of(*LIGHT_VECTORS)
     is_single = None not in generic(given.path)
-    siblings = [light for light in lights if _shared_struct(given, light)]
+    siblings = [light for light in lights if shared_struct(given, light)]
     if len(likely) == 1 and likely[0] in siblings:
         return likely[0]
     fellows = siblings or likely or lights
@@ -165,9 +171,9 @@ class Lights:
         if root.symbol.name == "gl_LightSource":
             return _fixed_function_slot(table, root, bool(offsets), bool(cones))
         for selector in dict.fromkeys(s for m in members for s in _selectors(table, m)):
-            if selector not in table.readings or table.meaning(selector) == "light_type":
-                if kinds := self._read_type(selector, root, members, cones):
-                    return Slot(kinds, len(members) == 1)
+            is_open = selector not in table.readings or table.meaning(selector) == "light_type"
+            if is_open and (kinds := self._read_type(selector, root, members, cones)):
+                return Slot(kinds, homogeneous=len(members) == 1)
         near = "spot" if cones else "point"
         if _chooses_by_w(table, root) and 3 not in table.packed.get(root, {}):
             return Slot(("directional", near), True)
@@ -176,34 +182,22 @@ class Lights:
     def _read_type(
         self, selector: Input, root: Input, members: list[Input], cones: list[Value]
     ) -> tuple[str, ...]:
-        """Try each code that the selector is compared with, and see which code it runs."""
+        """Try each number that the selector is compared with, and see which code it runs."""
         table = self._table
-        compared = [
-            u
-            for u, _ in table.uses(table.graph.inputs[selector], ("construct",))
-            if u.op in COMPARISONS
-        ]
-        tried = {
-            int(n) for user in compared for a in user.arguments if (n := number(a)) is not None
-        }
         offsets = self._vectors.offsets.get(root, [])
         directions = [site for m in members if m != root for site in _sites(table, m)]
+        chosen = [s for s in directions if selector in inputs_of(*(g.condition for g in s.guards))]
         codes: dict[str, int] = {}
-        for code in (*sorted(tried), 0, 1, *((2, 3) if selector.type.base != "bool" else ())):
-
-            def runs(sites: Iterable[Value], code: int = code) -> bool:
-                return any(holds(site.guards, {selector: code}) is not False for site in sites)
-
-            chosen = [
-                site
-                for site in directions
-                if selector in inputs_of(*(g.condition for g in site.guards))
-            ]
-            if runs(cones) and not (runs(chosen) and not runs(offsets)):
+        for code in map(int, [*compared_numbers(table, selector), 0, 1, 2]):
+            cone, direction, offset, position = (
+                any(holds(site.guards, {selector: code}) is not False for site in sites)
+                for sites in (cones, chosen, offsets, _sites(table, root))
+            )
+            if cone and (offset or not direction):
                 codes.setdefault("spot", code)
-            elif runs(chosen) or (not runs(offsets) and runs(_sites(table, root))):
+            elif direction or (position and not offset):
                 codes.setdefault("directional", code)
-            elif runs(offsets):
+            elif offset:
                 codes.setdefault("point", code)
         if len(codes) < 2:
             return ()

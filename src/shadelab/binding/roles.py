@@ -99,13 +99,11 @@ def _read_aim(table: Table, first: Input, second: Input, met: set[Source]) -> No
         return
     if words.says(second, "target") or table.meaning(first) == "light_position":
         first, second = second, first
-    if words.says(first, "target") or table.meaning(second) == "light_position":
-        if not words.is_of_the_eye(first) and not words.is_of_the_eye(second):
-            table.say(first, "light_target", f"the light's direction is from `{second.name}` to it")
-            table.say(
-                second, "light_position", f"the light's direction is from it to `{first.name}`"
-            )
-            table.owners[first] = second
+    is_aimed = words.says(first, "target") or table.meaning(second) == "light_position"
+    if is_aimed and not words.is_of_the_eye(first) and not words.is_of_the_eye(second):
+        table.say(first, "light_target", f"the light shines from `{second.name}` to it")
+        table.say(second, "light_position", f"the light shines from it to `{first.name}`")
+        table.owners[first] = second
 
 
 def _read_direction(table: Table, vectors: Vectors, given: Input) -> None:

@@ -150,10 +150,12 @@ class _Term:
 
 
 def _distance(table: Table, vectors: Vectors, value: Value) -> _Term | None:
-    squared = value.op == "dot" and value.arguments[0].origin is value.arguments[1].origin
-    if value.op not in ("length", "distance") and not squared:
+    if value.op not in ("length", "distance", "dot"):
         return None
     makeups = [vectors.makeups[a] for a in value.arguments if a in vectors.makeups]
+    squared = value.op == "dot"
+    if squared and (len(makeups) < 2 or makeups[0] != makeups[1]):
+        return None
     sources: set[Source] = {source for made in makeups for source in made.signs}
     lights = [i for i in table.meaning_one_of("light_position") if i in sources]
     return _Term(degree=1 + squared, light=lights[0]) if lights else None

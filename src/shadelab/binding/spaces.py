@@ -68,6 +68,7 @@ class _Solution:
         self.rows = {f.matrix: f.transposed for f in factors if f.matrix in chain.ends}
         self.by_rows = 2 * sum(self.rows.values()) > len(self.rows)
         self.carried: dict[Input, set[object]] = {}  # What each other matrix moves.
+        self.reworked: dict[Input, bool] = {}  # Inverted or transposed; if so as to lead back.
         self.nodes: dict[Value, Hashable] = {}
         self.moves: list[tuple[Hashable, Hashable]] = []
         self.meetings: list[tuple[bool, Hashable, Hashable]] = []
@@ -149,6 +150,8 @@ class _Solution:
                 source, target = (matrix, "source"), (matrix, "target")
                 backwards = factor.inverted != (factor.transposed != self._is_transposed(matrix))
                 backwards &= factor.inverted or not words.is_normal_matrix(matrix)
+                if backwards or factor.inverted:
+                    self.reworked[matrix] = backwards
             self.moves.append((node, target if backwards else source))
             node = source if backwards else target
         return node
@@ -166,7 +169,7 @@ class _Solution:
         if matrix in self.table.readings:
             return self.table.meaning(matrix) == "normal_matrix"
         cargo = self.carried[matrix]
-        if matrix in self.chain.ends or "position" in cargo:
+        if matrix in self.chain.ends or matrix in self.reworked or "position" in cargo:
             return False
         return words.is_normal_matrix(matrix) or (
             "normal" in cargo and not words.matrix_role(matrix)
@@ -218,7 +221,7 @@ class _Solution:
             if any(words.matrix_role(other) == (0, 1) for other in self.carried):
                 narrow(source, CHAIN[role[0]])  # Beside a plain `model`, names are to be trusted.
         elif self.carried[matrix] & {"position", "normal"}:
-            narrow(target, self.world, "view")
+            narrow(source if self.reworked.get(matrix) else target, self.world, "view")
 
     def _narrow_vector(self, given: Input) -> None:
         known = self.table.readings[given]
@@ -240,8 +243,9 @@ class _Solution:
         """Its space, and whether the evidence left no other."""
         options = self.unknowns.open(node)
         reaches_world = any(self.unknowns.open((m, "target")) == {"world"} for m in self.carried)
-        order: tuple[Space, ...] = ("world", "view") if reaches_world else ("view", "world")
-        space = next((s for s in (*order, "object", "clip") if s in options), "world")
+        order: list[Space] = ["world", "view"] if reaches_world else ["view", "world"]
+        order += ["object", "clip"]
+        space = next((space for space in order if space in options), order[0])
         self.unknowns.narrow(node, space)
         return space, len(options) == 1
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shadelab.binding import meanings
-from shadelab.binding.elements import declared_inputs
+from shadelab.binding.elements import declared_inputs, element_paths
 from shadelab.binding.meanings import Binding, parse_meaning
 from shadelab.binding.table import Table
 from shadelab.errors import InputError, log, suggestion
-from shadelab.flow.graph import Input
+from shadelab.flow.graph import Input, path_name
 from shadelab.language.program import Program
 from shadelab.scene.arrays import Array
 from shadelab.scene.material import Texture
@@ -31,20 +31,20 @@ def _is_meant(name: str, by: str) -> bool:
 
 
 def _require_declared(program: Program, name: str, how: str, warn: bool = True) -> None:
-    """Nothing is bound under this name. That is a mistake, unless the shader just doesn't use it."""
-    declared = [
-        s.name
-        for u in program.units.values()
-        for s in u.globals
-        if s.storage == "in" and u.stage == "vertex"
-    ]
+    """Nothing is bound under this name, which is a mistake unless it is merely unused."""
+    declared: dict[str, Input | None] = {}
     for unit in program.units.values():
-        uniforms = (symbol for symbol in unit.globals if symbol.storage == "uniform")
-        declared += [_bare(given.name) for symbol in uniforms for given in declared_inputs(symbol)]
+        for symbol in unit.globals:
+            if symbol.storage == "uniform":
+                declared |= {_bare(given.name): given for given in declared_inputs(symbol)}
+            elif symbol.storage == "in" and unit.stage == "vertex":
+                declared[symbol.name] = None
     if _bare(name) not in declared:
-        raise InputError(
-            f"{how}: the shader has no input `{name}`; {suggestion(name, dict.fromkeys(declared))}"
-        )
+        raise InputError(f"{how}: the shader has no input `{name}`; {suggestion(name, declared)}")
+    given = declared[_bare(name)]
+    elements = [path_name(path) for path in element_paths(given)] if given else [name]
+    if not any(_is_meant(element, name) for element in elements):
+        raise InputError(f"{how}: there are only {len(elements)} elements, counted from 0")
     if warn:
         log.warning("%s: the shader never uses `%s`", how, name)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shadelab.binding import words
-from shadelab.binding.conditions import reached
+from shadelab.binding.conditions import LOGIC, compared_numbers, reached
 from shadelab.binding.initializers import Initializers
 from shadelab.binding.lights import owner_by_name
 from shadelab.binding.roles import LIGHT_VECTORS
@@ -12,8 +12,8 @@ from shadelab.binding.table import Table, number
 from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value
 
-_LOGIC = ("construct", "!", "&&", "||", "^^", "&")
-_UNWANTED = "shadow debug show invert inverse reverse flip no disable off only rim"
+_WANTED = "light specular blinn diffuse ambient attenuation"
+_UNWANTED = "fake shadow debug show invert inverse reverse flip no disable off only rim"
 _MOST_TRIALS = 200
 
 
@@ -29,7 +29,7 @@ def _only_chooses(table: Table, given: Input) -> bool:
     value = table.graph.inputs[given]
     if not given.type.is_scalar or given.type.base == "bool":
         return given.type.is_scalar
-    uses = [user for user, _ in table.uses(value, _LOGIC)]
+    uses = [user for user, _ in table.uses(value, LOGIC)]
     return all(
         user.op in COMPARISONS and any(number(a) is not None for a in user.arguments)
         for user in uses
@@ -67,14 +67,9 @@ def set_switches(
 
 def _settings(table: Table, given: Input) -> list[float]:
     """Those worth trying, the one that its name suggests first."""
-    uses = table.uses(table.graph.inputs[given], _LOGIC)
-    compared = {n for user, _ in uses for a in user.arguments if (n := number(a)) is not None}
-    wanted = words.says(given, "light specular blinn diffuse ambient attenuation")
-    wanted = (wanted or words.last_words(given) == ("enabled",)) and not words.says(
-        given, _UNWANTED
-    )
-    whole = sorted(n for n in compared if n.is_integer()) if given.type.base != "bool" else []
-    return list(dict.fromkeys([*((1.0, 0.0) if wanted else (0.0, 1.0)), *whole]))[:8]
+    wanted = words.says(given, _WANTED) or words.last_words(given) == ("enabled",)
+    first = (1.0, 0.0) if wanted and not words.says(given, _UNWANTED) else (0.0, 1.0)
+    return list(dict.fromkeys([*first, *compared_numbers(table, given)]))[:8]
 
 
 def _lighting(table: Table, vectors: Vectors, run: set[Value]) -> tuple[int, int, bool]:

@@ -10,8 +10,8 @@ from shadelab.flow.graph import COPIES, Input, Value, ancestors
 
 Kind: TypeAlias = Literal["ambient", "diffuse", "specular"]
 
-# A product's factors are inputs, and these marks: "diffuse" and "specular" for the cosines, "facing"
-# for n.v, and "fixed" for a constant that the author chose as a color or a strength.
+# A product's factors are inputs, and these marks: "diffuse" and "specular" for the cosines,
+# "facing" for n.v, and "fixed" for a constant that the author chose as a color or a strength.
 _Product: TypeAlias = frozenset[Input | str]
 _Sum: TypeAlias = tuple[_Product, ...]
 _ONE: _Sum = (frozenset(),)
@@ -110,8 +110,7 @@ class _Expansion:
         return (
             known.meaning == "color"
             or known.storage == "sampler"
-            or known.stated
-            and not known.space
+            or (known.stated and not known.space)
         )
 
     def _of_cosine(self, cosine: Cosine) -> _Sum:

@@ -1,5 +1,6 @@
 """The value of each binding in a frame."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
@@ -87,7 +88,7 @@ def _uniform(binding: Binding, frame: Frame, rig: Rig) -> Array:
     if binding.meaning == "light_ambient" and binding.light is None:
         every = tuple((light, True) for light in frame.lights or (DARK,))
         parts = [_product(replace(binding, light=i), frame, every) for i in range(len(every))]
-        value: ArrayLike = np.sum(parts, axis=0)
+        value = np.sum(parts, axis=0)
     else:
         value = _product(binding, frame, rig)
     fitted = _fit(np.transpose(value) if binding.transposed else value, binding.type)
@@ -96,8 +97,8 @@ def _uniform(binding: Binding, frame: Frame, rig: Rig) -> Array:
     return fitted
 
 
-def _product(binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
-    value = _value(binding.meaning, binding, frame, rig) if binding.meaning else 1.0
+def _product(binding: Binding, frame: Frame, rig: Rig) -> Array:
+    value = np.asarray(_value(binding.meaning, binding, frame, rig) if binding.meaning else 1.0)
     if binding.meaning == "light_ambient" and binding.type.is_vector:
         value = np.broadcast_to(value, 3)  # A fourth component is then 1, as any color's is.
     if not binding.factors and binding.scale == 1:
@@ -105,7 +106,7 @@ def _product(binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
     product = np.array(np.broadcast_to(value, max(np.size(value), 3)), float)
     for factor in binding.factors:
         product[:3] *= np.ravel(_value(factor, binding, frame, rig))[:3]
-    return product * binding.scale
+    return np.asarray(product * binding.scale)
 
 
 def _value(meaning: str, binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
@@ -134,7 +135,7 @@ def _value(meaning: str, binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
     if meaning == "light_type":
         return (binding.codes or range(3))[_TYPES.index(light.type)]
     if meaning == "light_range":
-        return 1000 * (np.linalg.norm(np.subtract(light.position, frame.center)) + frame.radius)
+        return 1000 * (math.dist(light.position, frame.center) + frame.radius)
     return _placement(meaning, binding, frame, light)
 
 

@@ -99,7 +99,7 @@ class Vectors:
             return Makeup({"constant": 1} if value.constant[:3].any() else {})
         if is_lookup(value):
             sampler = value.arguments[0].origin.input
-            return sampler and Makeup({sampler: 1})
+            return Makeup({sampler: 1}) if sampler else None
         if value in self._products.transforms:
             return self._transformed(value)
         if op == "swizzle" and value.arguments[0].type.is_matrix:
@@ -231,7 +231,7 @@ class Vectors:
 
     def _note_dot(self, value: Value) -> None:
         a, b = (self.makeups.get(argument) for argument in value.arguments)
-        if not a or not b or value.arguments[0].origin is value.arguments[1].origin:
+        if not a or not b or a == b:
             return
         a, b = (b, a) if b.is_normal else (a, b)
         sign = -1 if {user.op for user, _ in self._table.uses(value)} == {"negate"} else 1

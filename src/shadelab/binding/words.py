@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from shadelab.flow.graph import Input
 from shadelab.scene.frame import Space
@@ -150,7 +151,7 @@ def spelled_space(words: tuple[str, ...], of_the_eye: bool = False) -> Space | N
     """The space in a name such as `lightPosWorld`, `viewSpaceLight` or `normalWS`."""
     spaces: dict[str, Space] = {"world": "world", "model": "object", "tangent": "tangent"}
     spaces |= {} if of_the_eye else {"view": "view"}
-    before_space = [a for a, b in zip(words, words[1:], strict=False) if b == "space"]
+    before_space = [a for a, b in pairwise(words) if b == "space"]
     for word in (*before_space, *words):
         if word in spaces:
             return spaces[word]
