@@ -43,7 +43,9 @@ def test_every_kind_of_light(renderer, shading, light):
 @pytest.mark.parametrize("scale", [(1, 1, 1), (1.3, 0.7, 0.9), (-1.3, 0.7, 0.9), (-1, -0.8, 1)])
 def test_transforms(renderer, shading, scale):
     placed = {"position": (0.2, -0.1, 0.3), "rotation": (20, 30, 40), "scale": scale}
-    check(renderer, sphere_scene(shading=shading, material=PAINT, cull="back", **placed))
+    # A narrow highlight would show Gouraud's own error, even on so fine a mesh.
+    material = replace(PAINT, shininess=8) if shading == "gouraud" else PAINT
+    check(renderer, sphere_scene(shading=shading, material=material, cull="back", **placed))
 
 
 @pytest.mark.parametrize("shading", LIT)
