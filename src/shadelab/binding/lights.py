@@ -189,13 +189,13 @@ class Lights:
         chosen = [s for s in directions if selector in inputs_of(*(g.condition for g in s.guards))]
         codes: dict[str, int] = {}
         for code in map(int, [*compared_numbers(table, selector), 0, 1, 2]):
-            cone, direction, offset, position = (
+            cone, direction, offset, anything = (
                 any(holds(site.guards, {selector: code}) is not False for site in sites)
-                for sites in (cones, chosen, offsets, _sites(table, root))
+                for sites in (cones, chosen, offsets, directions + _sites(table, root))
             )
             if cone and (offset or not direction):
                 codes.setdefault("spot", code)
-            elif direction or (position and not offset):
+            elif direction or (anything and not offset):
                 codes.setdefault("directional", code)
             elif offset:
                 codes.setdefault("point", code)

@@ -28,7 +28,8 @@ vec3 shade(Source source, vec3 n, vec3 v) {
         float d = length(source.place - P);
         l = normalize(source.place - P);
         reach /= source.falloff.a + d * (source.falloff.b + d * source.falloff.c);
-        if (source.sort == 3) reach *= smoothstep(source.edges.y, source.edges.x, dot(-l, source.axis));
+        if (source.sort == 3)
+            reach *= clamp((dot(-l, source.axis) - source.edges.y) / (source.edges.x - source.edges.y), 0.0, 1.0);
     }
     float nl = dot(n, l);
     if (nl <= 0.0) return vec3(0.0);

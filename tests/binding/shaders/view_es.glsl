@@ -18,7 +18,8 @@ uniform float uAmbientStrength, uLightPower, uGloss, uWide, uNarrow;
 void main() {
     vec3 toLight = uLightPos - vPos, n = normalize(vNormal), l = normalize(toLight);
     float d = length(toLight), nl = max(dot(l, n), 0.0);
-    float cone = smoothstep(cos(radians(uWide)), cos(radians(uNarrow)), dot(-l, normalize(uSpotAxis)));
+    float rim = cos(radians(uWide));
+    float cone = clamp((dot(-l, normalize(uSpotAxis)) - rim) / (cos(radians(uNarrow)) - rim), 0.0, 1.0);
     float s = nl > 0.0 ? pow(max(dot(reflect(-l, n), normalize(-vPos)), 0.0), uGloss) : 0.0;
     float reach = uLightPower * cone / dot(uFalloff, vec3(1.0, d, d * d));
     gl_FragColor = vec4(uLightColor * (uAmbientStrength * uKa + reach * (uKd * nl + uKs * s)), 1.0);
