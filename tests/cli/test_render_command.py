@@ -85,6 +85,11 @@ def test_flags_override_the_scene_file():
     assert_array_equal(floats[0, 0], (1, 0, 0, 0))
 
 
+def test_a_light_that_follows_the_camera():
+    flags = "--material specular=0 --light -3,0,1@view"
+    assert_allclose(rendered(f"plane {FACING} {flags}")[7:9, 7:9, 0].mean(), 0.8 * 0.8, atol=0.002)
+
+
 def test_transparent_png():
     assert run("render sphere -o new/a.png --size 16 --transparent") == 0
     alpha = np.asarray(PIL.Image.open("new/a.png"))[..., 3]
@@ -102,7 +107,7 @@ def test_set_define_and_include():
         '#define GREEN 1.0\n#include "blue.glsl"\nuniform vec3 c;\n'
         "void main() { o = vec4(c.r, GREEN, blue, 0); }"
     )
-    floats = rendered(f"a.frag {FACING} plane --set c=-1,0,0 -DGREEN=0.25 -I lib a.vert")
+    floats = rendered(f"a.frag {FACING} plane --set c=-1, 0, 0 -DGREEN=0.25 -I lib a.vert")
     assert_array_equal(floats[8, 8], (-1, 0.25, 0.75, 1))
 
 

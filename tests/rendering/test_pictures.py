@@ -164,6 +164,8 @@ def test_passes_give_each_pixels_point_back(renderer, offset):
         ({"scale": (1e-4,) * 3}, "too small"),
         ({"material": Material(opacity=0.1, alpha_mode="mask")}, "alpha_cutoff"),
         ({"material": Material(opacity=0, alpha_mode="blend")}, "alpha of 0"),
+        ({"model": replace(plane(), normals=np.zeros((4, 3)))}, "normals are zero"),
+        ({"model": replace(KNOT, triangles=KNOT.triangles[:, ::-1])}, "against the winding"),
         ({"lights": []}, "no light that shines"),
         ({"lights": [Light(position=(0, 0, -5))], "model": plane()}, "no light reaches"),
         ({"model": Mesh(np.eye(3), np.zeros((0, 3), int))}, "no triangles"),

@@ -104,12 +104,12 @@ def _with_numbers_joined(words: Sequence[str]) -> list[str]:
     joined: list[str] = []
     open_flag = False
     for word in words:
-        if open_flag and _NUMBERS.fullmatch(word):
-            separator = "=" if "=" not in joined[-1] else "" if joined[-1].endswith(",") else ","
-            joined[-1] += separator + word.lstrip(",")
+        if open_flag and (_NUMBERS.fullmatch(word) or re.match(r"-\.?\d", word)):
+            bare = joined[-1].startswith("--") and "=" not in joined[-1]
+            joined[-1] = joined[-1].rstrip(",") + ("=" if bare else ",") + word.lstrip(",")
         else:
             joined.append(word)
-            open_flag = bool(re.fullmatch(r"--[\w-]+", word))
+            open_flag = bool(re.fullmatch(r"--[\w-]+|.*[=:][-+]?[\d.]+,?", word))
     return joined
 
 

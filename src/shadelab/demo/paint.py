@@ -19,7 +19,7 @@ def _uv(width: int, height: int) -> tuple[Array, Array]:
 
 def _smooth(low: float, high: float, x: Array) -> Array:
     t: Array = np.clip((x - low) / (high - low), 0, 1)
-    return t * t * (3 - 2 * t)
+    return np.asarray(t * t * (3 - 2 * t))
 
 
 def _to_edge(x: Array) -> Array:

@@ -4,8 +4,11 @@ import os
 import sys
 import threading
 import weakref
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, ClassVar, Protocol, TypeVar
 
+import glcontext  # type: ignore[import-untyped]
 import moderngl
 
 from shadelab.errors import InputError, SetupError
@@ -97,18 +100,44 @@ class Context:
 
 def _destroy(gl: moderngl.Context, adopted: bool, process: int) -> None:
     if not adopted and process == os.getpid():
+        gl.extensions.clear()  # moderngl would keep these for good too.
         gl.release()
 
 
-def _standalone() -> moderngl.Context:
-    attempts: list[dict[str, Any]] = [{}]
+class _Loader:
+    """A glcontext context, as moderngl takes one.
+
+    moderngl never frees the thousand numbers that it is handed here, 30 kB for each context.
+    Handing it the same ones each time leaves nothing to leak.
+    """
+
+    _addresses: ClassVar[dict[int, int]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._load, self.release = context.load_opengl_function, context.release
+        self.__enter__, self.__exit__ = context.__enter__, context.__exit__
+
+    def load_opengl_function(self, name: str) -> int:
+        address: int = self._load(name)
+        return self._addresses.setdefault(address, address)
+
+
+def _backends() -> Iterator[Callable[..., Any]]:
     if sys.platform == "linux":
         # Naming the libraries spares a search for them, which starts two processes.
-        egl = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
-        attempts[:0] = [egl | {"device_index": index} for index in range(_EGL_DEVICES)]
+        libraries = {"libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+        for index in range(_EGL_DEVICES):
+            yield partial(glcontext.get_backend_by_name("egl"), device_index=index, **libraries)
+    yield glcontext.default_backend()
+
+
+def _standalone() -> moderngl.Context:
     causes = []
-    for settings in attempts:
+    for backend in _backends():
         try:
+            settings: dict[str, Any] = {
+                "context": _Loader(backend(mode="standalone", glversion=330))
+            }
             return moderngl.create_context(require=330, standalone=True, **settings)
         except Exception as error:  # glcontext raises nothing more specific.
             causes.append(error)

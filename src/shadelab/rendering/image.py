@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shadelab.errors import log
 from shadelab.formats.files import PathLike
 from shadelab.formats.images import encode_png, write_image
 from shadelab.scene.arrays import Array
@@ -39,7 +40,10 @@ class Image:
 
     def save(self, path: PathLike) -> None:
         """Write `.png`, `.jpg`, or `.npy` with the unclamped floats."""
-        if Path(path).suffix.lower() == ".npy":
+        suffix = Path(path).suffix.lower()
+        if self.transparent and suffix in (".jpg", ".jpeg"):
+            log.warning("%s: JPEG cannot be transparent, so the background is black", path)
+        if suffix == ".npy":
             write_image(path, self.floats if self.values is None else self.values)
         else:
             write_image(path, self.pixels)

@@ -14,6 +14,7 @@ from shadelab.language.source_map import Emitted
 from shadelab.rendering.caching import weakly_cached
 from shadelab.rendering.pipelines import BuiltinPipeline, Pipeline
 from shadelab.rendering.staging import Placement
+from shadelab.rendering.surfaces import warn_of_unshaded_detail
 from shadelab.scene.model import Part
 from shadelab.scene.scene import Object
 from shadelab.scene.shaders import Shaders, Stage
@@ -37,6 +38,7 @@ class Library:
         """The user's shader or the built-in shading. A `term` is always the built-in's."""
         if placement.object.shaders is not None and not term:
             return self._of_user(placement.object)[1]
+        warn_of_unshaded_detail(placement.part)
         lights = max(len(placement.frame.lights), 1)
         return self.for_part(placement.part.shading, placement, MAX_LIGHTS=lights, TERM=term)
 

@@ -106,7 +106,7 @@ def _default_lights(camera: Camera, bounds: Sphere, physical: bool) -> tuple[Lig
     gets more of that, as it is all that a metal has to mirror.
     """
     center = move_points(_view(camera, np.eye(4)), bounds.center)
-    to_key = np.array([-2.2, 2.8, 3.6])
+    to_key = np.array([-1.7, 2.0, 4.2])
     key = Light(
         space="view",
         position=vec3(center + bounds.radius * to_key),

@@ -3,11 +3,18 @@
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
 from shadelab.errors import log
 from shadelab.geometry.normals import faceted, with_normals
 from shadelab.rendering.caching import weakly_cached
+from shadelab.scene.arrays import dot
 from shadelab.scene.material import MAPS, Material, Texture
 from shadelab.scene.mesh import Mesh
+from shadelab.scene.model import Part
+
+_SAMPLED_TRIANGLES = 500
+_NOTICEABLE = 0.2  # The share of a mesh that must be wrong before a picture needs explaining.
 
 
 @weakly_cached
@@ -44,6 +51,43 @@ def _converted(texture: Texture, is_height: bool) -> Texture:
     from shadelab.geometry.normal_maps import flip_green, from_height
 
     return from_height(texture) if is_height else flip_green(texture)
+
+
+def warn_of_unshaded_detail(part: Part) -> None:
+    """Say, once, why a built-in shading will not show a part as its author meant."""
+    if part.shading not in ("flat", "unlit"):
+        _warn_of_bad_normals(part.mesh)
+    if part.shading == "gouraud" and (
+        bumps := part.material.normal_map or part.material.height_map
+    ):
+        _note_unused(bumps)
+
+
+@weakly_cached
+def _note_unused(bumps: Texture) -> None:
+    log.info("`gouraud` lights vertices, not pixels, so %s is not used", bumps.path or "a bump map")
+
+
+@weakly_cached
+def _warn_of_bad_normals(mesh: Mesh) -> None:
+    """A file's own normals are kept, so say when they are why the model comes out dark."""
+    if mesh.normals is None:
+        return
+    triangles = mesh.triangles[:: len(mesh.triangles) // _SAMPLED_TRIANGLES + 1]
+    a, b, c = mesh.positions[triangles.T].astype(float)
+    normals = np.nan_to_num(mesh.normals[triangles], posinf=0, neginf=0)
+    faults = {
+        "are zero": ~normals.any(axis=(1, 2)),
+        "point against the winding": dot(np.cross(b - a, c - a), normals.sum(axis=1)) < 0,
+    }
+    for fault, found in faults.items():
+        if found.mean() > _NOTICEABLE:
+            log.warning(
+                "on about %d%% of a mesh's triangles the normals %s, so those may come out dark; "
+                "`--shading flat` does without them",
+                round(100 * found.mean()),
+                fault,
+            )
 
 
 def warn_of_missing_uvs(mesh: Mesh, material: Material) -> None:

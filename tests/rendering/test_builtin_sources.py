@@ -1,0 +1,24 @@
+"""Mesa accepts GLSL that other drivers refuse, so the reference compiler reads ours too."""
+
+import subprocess
+
+import pytest
+
+from shadelab.scene.scene import SHADINGS
+from shadelab.shaders.builtin import program_files
+
+PROGRAMS = [
+    *((name, {}) for name in (*SHADINGS, "lines", "cover")),
+    ("pbr", {"NORMAL_MAP": 2, "ALPHA": 0, "TERM": 3, "MAX_LIGHTS": 32}),
+    *(("debug", {"VIEW": view, "SPACE": view % 3}) for view in range(9)),
+]
+
+
+@pytest.mark.parametrize(("name", "switches"), PROGRAMS, ids=str)
+def test_it_is_valid_core_glsl(tmp_path, name, switches):
+    files = program_files(name, switches)
+    for file in files:
+        (tmp_path / file.path).write_text(file.text)
+    command = ["glslangValidator", "-l", *(file.path for file in files)]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
