@@ -9,9 +9,10 @@ from shadelab.language.expressions import ExpressionParser
 from shadelab.language.types import UNKNOWN, Type
 from shadelab.language.vocabulary import INTERPOLATIONS, MEMORY_QUALIFIERS, QUALIFIERS
 
-#: The qualifiers that the driver gets, in the order that GLSL 330 demands.
+#: The qualifiers that the driver gets, in the order that GLSL 330 demands. `smooth` is the
+#: default, yet Mesa will not link it with none.
 _ORDER = (
-    *("precise", *sorted(INTERPOLATIONS), "centroid", "sample", *sorted(MEMORY_QUALIFIERS)),
+    *("precise", "flat", "noperspective", "centroid", "sample", *sorted(MEMORY_QUALIFIERS)),
     *("const", "in", "out", "inout", "uniform", "buffer"),
 )
 _VERSIONS = {

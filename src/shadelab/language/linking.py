@@ -126,7 +126,7 @@ def _leave_unfed(earlier: Unit, later: Unit, input: Symbol) -> None:
     rename(later, input, f"unfed_{input.glsl_name.strip('_')}")
     type = _per_vertex(later, input)
     if type.base and None not in type.lengths:
-        text = f"{_interpolation(input)} out {type} {input.glsl_name};"
+        text = f"{_interpolation(input).removeprefix('smooth')} out {type} {input.glsl_name};"
         earlier.tokens += generate(text, earlier.tokens[-1].location)
 
 

@@ -1,8 +1,5 @@
 """Which variables can affect what a stage puts out."""
 
-from collections.abc import Iterator
-from dataclasses import fields
-
 from shadelab.language import syntax as s
 
 
@@ -28,7 +25,7 @@ def live_symbols(unit: s.Unit) -> set[s.Symbol]:
                 pending += [] if function in called else [(function.body, None)]
                 called.add(function)
             case _:
-                pending += [(child, reader) for child in _children(node)]
+                pending += [(child, reader) for child in s.children(node)]
     live: set[s.Symbol] = set()
     reached = list(feeds[None])
     while reached:
@@ -36,10 +33,3 @@ def live_symbols(unit: s.Unit) -> set[s.Symbol]:
             live.add(symbol)
             reached += feeds.get(symbol, ())
     return live
-
-
-def _children(node: object) -> Iterator[object]:
-    if isinstance(node, s.Node):
-        yield from (getattr(node, field.name) for field in fields(node))
-    elif isinstance(node, list | tuple):
-        yield from node

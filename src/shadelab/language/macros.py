@@ -92,6 +92,9 @@ class Macros:
         self, use: _Painted, macro: Macro, arguments: dict[str, list[_Painted]], depth: int
     ) -> list[_Painted]:
         location, hidden = use[0].location, use[1] | {use[0].text}
+        self.spend(len(hidden), location)
+        if len(macro.body) == 1 and macro.body[0].kind == "number" and not arguments:
+            return [(Token("number", macro.body[0].text, location, use[0].spelling), hidden)]
         expanded: dict[str, list[_Painted]] = {}
         result: list[_Painted] = []
         texts = ["", *(token.text for token in macro.body), ""]
@@ -112,7 +115,7 @@ class Macros:
                 part = pasted + part[1:]
             left_is_empty = not part and (left_is_empty or before != "##")
             result += [
-                (Token(t.kind, t.text, location, t.text), hidden if h is hidden else h | hidden)
+                (Token(t.kind, t.text, location, t.spelling), hidden if h is hidden else h | hidden)
                 for t, h in part
             ]
         return result

@@ -6,7 +6,8 @@ tokens and everything else reaches the driver as the user wrote it.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias
 
 from shadelab.errors import Location
@@ -193,3 +194,25 @@ class Unit:
     main: Function
     declarations: list[Declaration] = field(default_factory=list)  # Of the globals.
     stated_version: int = 330  # The user's `#version`; 110 where there is none.
+
+
+def children(node: object) -> list[object]:
+    """What a node, or a list of nodes, holds. A call does not hold the function that it calls."""
+    match node:
+        case Call():
+            return [node.arguments]
+        case Declaration():
+            return [symbol.initializer for symbol in node.symbols]
+        case Node():
+            return [getattr(node, part.name) for part in fields(node)]
+    return list(node) if isinstance(node, list | tuple) else []
+
+
+def walk(root: object) -> Iterator[Node]:
+    """Every node within `root`, each before those that it holds."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Node):
+            yield node
+        pending += reversed(children(node))

@@ -14,6 +14,7 @@ from shadelab.language.tokens import error
 from shadelab.scene.shaders import Stage
 
 ENTRY = "shadelab_entry"
+OWN_MAIN = "main_own"  # For the user's `main`, since ours becomes GLSL's.
 _STRUCT_DEPTH = 8  # A stage has room for 32 inputs, so real ones nest once or twice.
 _POSITIONS = ("POSITION0", "SV_POSITION0")
 _SYSTEM = {
@@ -32,6 +33,7 @@ class Port:
     path: str  # The expression that stands for it in our entry point.
     is_output: bool
     stage: Stage
+    is_position: bool = False  # The one that the rasterizer uses.
 
     @property
     def key(self) -> str:
@@ -61,6 +63,15 @@ def ports(outline: Outline, function: Function, stage: Stage) -> list[Port]:
         leaves = _leaves(outline, function.result, "param_result", 0)
         found += [Port(variable, path, True, stage) for variable, path in leaves]
     return found
+
+
+def mark_positions(every: list[Port]) -> None:
+    """Beside an SV_Position, Direct3D 9's POSITION is a varying like any other."""
+    varyings = [port for port in every if port.is_varying]
+    modern = any(port.key == "SV_POSITION0" for port in varyings)
+    for port in varyings:
+        is_old = port.key == "POSITION0" and not modern and _width(port.variable.type) == 4
+        port.is_position = is_old or port.key in ("SV_POSITION0", "VPOS0")
 
 
 def _leaves(
@@ -94,7 +105,7 @@ def entry_point(outline: Outline, function: Function, own: list[Port], others: l
     ahead, parameters, before, after = [], {}, [], []
     name = function.result.name.text
     fixed = next((list(a) for entry, a in outline.technique.values() if entry == name), [])
-    arguments = []
+    arguments, named = [], outline.reached(function.body)
     for number, parameter in enumerate(function.parameters):
         if "uniform" not in parameter.modifiers:
             arguments.append(f"param_{number}")
@@ -112,20 +123,13 @@ def entry_point(outline: Outline, function: Function, own: list[Port], others: l
         if port.is_output:
             parameters[port.glsl_name] = _output(port, partner)
             after.append(f"{port.glsl_name} = {port.path};")
-        elif port.is_varying and others and not partner and not _is_read(port, outline, function):
-            continue
-        else:
+        elif partner or not port.is_varying or not others or port.variable.name.text in named:
             glsl_name, parameters[glsl_name], value = _input(port, partner)
             before.append(f"{port.path} = {value};")
     result = "" if function.result.type == "void" else f"{function.result.type} param_result ="
-    call = f"{result} {name}({', '.join(arguments)});"
+    call = f"{result} {OWN_MAIN if name == 'main' else name}({', '.join(arguments)});"
     body = " ".join([*before, call, *after])
     return f"{' '.join(ahead)} void {ENTRY}({', '.join(parameters.values())}) {{ {body} }}"
-
-
-def _is_read(port: Port, outline: Outline, function: Function) -> bool:
-    called = [outline.functions[word] for word in function.body & outline.functions.keys()]
-    return any(port.variable.name.text in f.body for f in [function, *called])
 
 
 def _interpolation(port: Port, partner: Port | None) -> str:
@@ -140,8 +144,8 @@ def _output(port: Port, partner: Port | None) -> str:
     variable, semantic = port.variable, port.key
     if port.stage == "fragment":
         semantic = semantic.replace("COLOR", "SV_TARGET").replace("SV_DEPTH0", "DEPTH0")
-    semantic = "SV_Position" if semantic in _POSITIONS else semantic.replace("DEPTH0", "SV_Depth")
-    if port.is_varying and port.key not in _POSITIONS and not port.key.startswith("SV_"):
+    semantic = "SV_Position" if port.is_position else semantic.replace("DEPTH0", "SV_Depth")
+    if port.is_varying and not port.is_position and not port.key.startswith("SV_"):
         semantic = port.glsl_name
     how = _interpolation(port, partner) if port.is_varying else ""
     return f"out {how} {variable.type} {port.glsl_name}{variable.brackets} : {semantic}"
@@ -150,7 +154,7 @@ def _output(port: Port, partner: Port | None) -> str:
 def _input(port: Port, partner: Port | None) -> tuple[str, str, str]:
     """The name and the declaration of our parameter, and the value that the user's gets."""
     name, type = port.glsl_name, port.variable.type
-    if port.stage == "fragment" and port.key in (*_POSITIONS, "VPOS0"):
+    if port.is_position:
         return "in_window", "float4 in_window : SV_Position", f"({type})in_window"
     if port.key == "VFACE0":
         return name, f"bool {name} : SV_IsFrontFace", f"{name} ? 1.0 : -1.0"

@@ -5,7 +5,15 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from shadelab.errors import InputError, log, suggestion
-from shadelab.language.hlsl.entries import ENTRY, Port, entry_point, ports, stage_of
+from shadelab.language.hlsl.entries import (
+    ENTRY,
+    OWN_MAIN,
+    Port,
+    entry_point,
+    mark_positions,
+    ports,
+    stage_of,
+)
 from shadelab.language.hlsl.outline import Function, Outline, read_outline
 from shadelab.language.hlsl.restore import restore
 from shadelab.language.hlsl.translator import translate
@@ -44,6 +52,7 @@ def hlsl_stages(
         message = "no function returns a POSITION, SV_Position, COLOR or SV_Target"
         raise error(files[0].home, f"there is no entry point: {message}")
     own = {stage: ports(entry.outline, entry.function, stage) for stage, entry in chosen.items()}
+    mark_positions([port for stage in own for port in own[stage]])
     units = []
     for stage, entry in chosen.items():
         others = [port for other in own if other != stage for port in own[other]]
@@ -76,10 +85,12 @@ def _unit(
 ) -> Unit:
     outline, name = entry.outline, entry.function.result.name
     ours = name._replace(text=entry_point(outline, entry.function, own, others))
-    code, ahead = list(outline.code), []
+    code, ahead = outline.code_for(name.text), []
     for index, token in enumerate(code[:-1]):
         is_call = code[index + 1].text == "(" and token.text not in outline.functions
-        if token.text in _MENDED and is_call:
+        if token.text == "main":
+            code[index] = token._replace(text=OWN_MAIN)
+        elif token.text in _MENDED and is_call:
             code[index] = token._replace(text=f"{token.text}_mended")
             ahead.append(token._replace(text=" ".join(_MENDED[token.text].split())))
     by_line = groupby(ahead[:1] + code, lambda token: (token.location.file, token.location.line))

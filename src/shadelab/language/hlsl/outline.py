@@ -5,6 +5,7 @@ their own names, types and defaults, and none of a constant buffer's packing.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from shadelab.language.tokens import Token, error
@@ -15,7 +16,10 @@ _MODIFIERS = words(
     """in out inout uniform extern shared static const volatile inline precise row_major
     column_major nointerpolation noperspective linear centroid sample snorm unorm"""
 )
-_STATE = words("BlendState DepthStencilState RasterizerState string VertexShader PixelShader")
+_STATE = words(
+    """BlendState DepthStencilState RasterizerState string VertexShader PixelShader GeometryShader
+    HullShader DomainShader ComputeShader"""
+)
 _SETTERS: dict[str, Stage] = {"vertex": "vertex", "pixel": "fragment"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
@@ -41,13 +45,30 @@ class Function:
 
 @dataclass
 class Outline:
-    code: list[Token] = field(default_factory=list)
+    #: Each item, under its name if it is a function.
+    code: list[tuple[str | None, list[Token]]] = field(default_factory=list)
     structs: dict[str, list[Variable]] = field(default_factory=dict)
     functions: dict[str, Function] = field(default_factory=dict)
     uniforms: dict[str, Variable] = field(default_factory=dict)
     resources: dict[str, Variable] = field(default_factory=dict)  # Textures and samplers.
     #: The entry points that the first technique compiles, each with its arguments.
     technique: dict[Stage, tuple[str, list[str]]] = field(default_factory=dict)
+
+    def reached(self, start: Iterable[str]) -> set[str]:
+        """These words, and those in any function that they lead to."""
+        seen: set[str] = set()
+        pending = list(start)
+        while pending:
+            if (word := pending.pop()) not in seen:
+                seen.add(word)
+                pending += self.functions[word].body if word in self.functions else ()
+        return seen
+
+    def code_for(self, entry: str) -> list[Token]:
+        """Without other stages' functions, which the translator may not understand."""
+        shared = [token.text for name, item in self.code if name is None for token in item]
+        needed = {None, *self.reached([entry, *shared])}
+        return [token for name, item in self.code if name in needed for token in item]
 
 
 def read_outline(tokens: list[Token]) -> Outline:
@@ -108,7 +129,8 @@ def _split(tokens: list[Token], separator: str) -> list[list[Token]]:
     parts: list[list[Token]] = [[]]
     pending = tokens[::-1]
     while pending:
-        if pending[-1].text in "([{":
+        is_template = pending[-1].text == "<" and all(t.kind == "word" for t in parts[-1])
+        if pending[-1].text in "([{" or is_template:
             parts[-1] += _take_group(pending)
         elif (token := pending.pop()).text == separator:
             parts.append([])
@@ -142,7 +164,7 @@ def _variables(tokens: list[Token]) -> list[Variable]:
 
 def _struct(item: list[Token], outline: Outline) -> None:
     texts = [token.text for token in item]
-    outline.code += item
+    outline.code.append((None, item))
     if "struct" in texts[:2] and "{" in texts:
         start = texts.index("{")
         body = _take_group(item[start:][::-1])
@@ -161,12 +183,14 @@ def _function(item: list[Token], outline: Outline) -> bool:
         head.append(pending.pop())
     if not pending or pending[-1].text != "(":
         return False
-    outline.code += item
+    outline.code.append((head[-1].text if head else None, item))
     parameters = [v for part in _split(_take_group(pending)[1:-1], ",") for v in _variables(part)]
     while pending and pending[-1].text != "{":
         head.append(pending.pop())
     for result in _variables(head) if pending else ():
         body = frozenset(token.text for token in pending)
+        if overload := outline.functions.get(result.name.text):
+            body |= overload.body
         outline.functions[result.name.text] = Function(result, parameters, body)
     return True
 
@@ -174,7 +198,7 @@ def _function(item: list[Token], outline: Outline) -> bool:
 def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> None:
     variables = _variables([token for token in item if token is not item[-1] or token.text != ";"])
     if not variables or "static" in variables[0].modifiers:
-        outline.code += item
+        outline.code.append((None, item))
         return
     for variable in variables:
         name, type, value = variable.name, variable.type, variable.value
@@ -189,7 +213,7 @@ def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> No
             outline.uniforms[name.text] = variable
             type = f"static {type}"
         declaration = name._replace(text=f"{type} {name.text}{variable.brackets}")
-        outline.code += [declaration, *value, (value or [name])[-1]._replace(text=";")]
+        outline.code.append((None, [declaration, *value, (value or [name])[-1]._replace(text=";")]))
 
 
 def _technique(texts: list[str], outline: Outline) -> None:

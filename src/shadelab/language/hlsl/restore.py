@@ -4,16 +4,18 @@ import re
 from collections.abc import Container, Sequence
 
 from shadelab.errors import Location
+from shadelab.language.emit import spell
 from shadelab.language.hlsl.entries import ENTRY, Port
 from shadelab.language.hlsl.outline import Outline
 from shadelab.language.parser import parse
 from shadelab.language.preprocessor import Preprocessed
-from shadelab.language.syntax import Unit
+from shadelab.language.syntax import Binary, Conditional, Declaration, Unit, walk
 from shadelab.language.tokens import Token, tokenize
 from shadelab.scene.shaders import Stage
 
 _LINE = r"(?:#line .*\n)*"
 _TEMPORARY = r"_\d+(_\d+)?|param(_\w+)?|flattenTemp\w*|spv[A-Z]\w*"
+_LONGEST_SPELLING = 200
 _FUNCTIONS = {"mix": "lerp", "fract": "frac", "inversesqrt": "rsqrt", "dFdx": "ddx", "dFdy": "ddy"}
 _BASES = {"": "float", "i": "int", "u": "uint", "b": "bool"}
 
@@ -38,18 +40,22 @@ def restore(
         near = line[0].location
         if tokens[0].location.column == 1 and len(texts) > 2:
             in_entry = texts[1] == "main" or texts[1].endswith((ENTRY, "_mended"))
-            header = outline.functions.get(_users_word(texts[1], known))
-            if header and texts[2] == "(":
+            header = outline.functions.get(_users_word(texts[1].removesuffix("_own"), known))
+            if in_entry:
+                near = source.home
+            elif header and texts[2] == "(":
                 near = header.result.name.location
                 places = {p.name.text: p.name.location for p in header.parameters}
         source.tokens += [_placed(t, known, places, near, in_entry) for t in tokens]
     unit = parse(source, stage)
     _name_symbols(unit, outline, ports)
+    _spell_temporaries(unit)
     return unit
 
 
 def _refolded(glsl: str) -> str:
     """Undo what SPIR-V spells out: matrix casts, stores to swizzles, and loops' conditions."""
+    glsl = re.sub(r"(?m)^(.*_control_flow_attributes.*| +SPIRV_CROSS_[A-Z]+)$", "", glsl)  # Hints.
     glsl = re.sub(r"\n\n+", "\n", glsl)
     cast = r"mat3\(([\w.\[\]]+)\[0\]\.xyz, \1\[1\]\.xyz, \1\[2\]\.xyz\)"
     glsl = re.sub(cast, r"mat3(\1)", glsl)
@@ -125,7 +131,7 @@ def _placed(
         columns = (match[4] or f"x{match[3]}") * (match[2] == "mat")
         spelling = f"{_BASES[match[1]]}{match[3]}{columns}"
     elif token.kind == "word" and not is_temporary:
-        bare = text if text in known else text.removesuffix("_texture")
+        bare = text if text in known else re.sub("_(texture|own|mended)$", "", text)
         spelling = _FUNCTIONS.get(text) or _users_word(bare, known)
     return Token(token.kind, text, places.get(spelling, near), spelling, in_entry or is_temporary)
 
@@ -145,3 +151,15 @@ def _name_symbols(unit: Unit, outline: Outline, ports: list[Port]) -> None:
             symbol.generated = False
         if symbol.storage == "in":
             symbol.layout.pop("location", None)  # The translator's choice, and no evidence.
+
+
+def _spell_temporaries(unit: Unit) -> None:
+    """A temporary is spelled as what it holds: `shade(n)`, where the driver gets `shade(param)`."""
+    own = [f.body for f in unit.functions if not unit.tokens[f.name_index].generated]
+    for node in walk(own):
+        for symbol in node.symbols if isinstance(node, Declaration) else ():
+            if symbol.generated and (value := symbol.initializer):
+                text = spell(unit, value)
+                text = f"({text})" if isinstance(value, Binary | Conditional) else text
+                for index in symbol.mentions[1:] if len(text) < _LONGEST_SPELLING else ():
+                    unit.tokens[index] = unit.tokens[index]._replace(spelling=text, generated=False)
