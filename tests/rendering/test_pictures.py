@@ -55,6 +55,16 @@ def test_any_size_anywhere_gives_the_same_picture(renderer, size, offset, where)
     assert wrong.sum() <= 2
 
 
+def test_a_scene_beyond_float32_is_refused(renderer):
+    with pytest.raises(InputError, match="past the limit"):
+        renderer.render(sphere_scene(scale=(1e200,) * 3))
+
+
+def test_a_scale_of_zero_across_a_plane_changes_nothing(renderer):
+    squashed = renderer.render(sphere_scene(model=plane(), scale=(1, 1, 0))).floats
+    oracle.assert_matches(squashed, sphere_scene(model=plane()))
+
+
 def test_alpha_is_coverage_and_the_background_is_linear(renderer, tmp_path):
     scene = replace(sphere_scene([Light(intensity=4)], gamma="srgb"), background=(0.2, 0.5, 1))
     image = renderer.render(scene)
@@ -166,6 +176,7 @@ def test_passes_give_each_pixels_point_back(renderer, offset):
         ({"material": Material(opacity=0, alpha_mode="blend")}, "alpha of 0"),
         ({"model": replace(plane(), normals=np.zeros((4, 3)))}, "normals are zero"),
         ({"model": replace(KNOT, triangles=KNOT.triangles[:, ::-1])}, "against the winding"),
+        ({"scale": (0, 0, 1)}, "scale of 0"),
         ({"lights": []}, "no light that shines"),
         ({"lights": [Light(position=(0, 0, -5))], "model": plane()}, "no light reaches"),
         ({"model": Mesh(np.eye(3), np.zeros((0, 3), int))}, "no triangles"),

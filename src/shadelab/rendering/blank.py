@@ -70,6 +70,8 @@ def _why_black(staging: Staging, users: bool) -> str:
 
 
 def _why_uncovered(library: Library, placement: Placement) -> str:
+    if np.linalg.matrix_rank(placement.frame.world_from_object[:3, :3]) < 2:
+        return "a scale of 0 leaves no surface"
     device, own = library.device, library.shading(placement)
     stages = dict(own.program.stages)
     stages["fragment"] = builtin_stages("cover", {})["fragment"]

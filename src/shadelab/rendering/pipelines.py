@@ -1,5 +1,6 @@
 """Setting up the draw of a part: a compiled program, fed as its bindings say."""
 
+import operator
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
@@ -104,7 +105,7 @@ class BuiltinPipeline(Pipeline):
             elif binding.storage == "uniform" and program.uses(binding.glsl_name):
                 moves = "object" in meaning or meaning == "normal_matrix"
                 (self._of_object if moves else self._of_material).append(binding)
-        self._view: tuple[object, dict[str, Array]] = (None, {})
+        self._view: tuple[tuple[object, ...], dict[str, Array]] = ((None,), {})
         self._materials: WeakKeyDictionary[Material, dict[str, Array]] = WeakKeyDictionary()
 
     def draw(self, placement: Placement, every_light: bool = False) -> Draw:
@@ -120,9 +121,10 @@ class BuiltinPipeline(Pipeline):
         )
 
     def _view_values(self, frame: Frame) -> dict[str, Array]:
-        # The frames of one staging, and no others, share this very array.
-        if self._view[0] is not frame.view_from_world:
-            self._view = frame.view_from_world, uniform_values(self._of_view, frame)
+        # The frames of one staging share these very objects.
+        sources = frame.view_from_world, frame.clip_from_view, frame.lights, frame.srgb
+        if not all(map(operator.is_, self._view[0], sources)):
+            self._view = sources, uniform_values(self._of_view, frame)
         return self._view[1]
 
 

@@ -15,6 +15,9 @@ from shadelab.scene.mesh import Mesh
 from shadelab.scene.model import Part
 from shadelab.scene.scene import Object, Scene
 from shadelab.scene.transforms import inverse, look_at, move_points
+from shadelab.scene.validation import require
+
+_FARTHEST = 1e38  # The end of float32, in which depths are handed back.
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +136,9 @@ def _place(obj: Object, part: Part) -> _Placed:
     center = move_points(matrix, center)
     half = np.abs(matrix[:3, :3]) @ (part.mesh.bounds[1] - part.mesh.bounds[0]) / 2
     sphere = Sphere(center, radius * float(np.linalg.norm(matrix[:3, :3], 2)))
-    return _Placed(part, matrix, np.array([center - half, center + half]), sphere)
+    box = np.array([center - half, center + half])
+    require(np.abs(box).max() < _FARTHEST, f"an object reaches past the limit of {_FARTHEST:g}")
+    return _Placed(part, matrix, box, sphere)
 
 
 @weakly_cached

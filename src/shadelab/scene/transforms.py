@@ -65,7 +65,11 @@ def inverse(matrix: Matrix) -> Matrix:
 
 def normal_matrix(matrix: Matrix) -> Matrix:
     """The 3 x 3 inverse transpose, which keeps normals perpendicular to their surface."""
-    return inverse(matrix[:3, :3]).T
+    linear = matrix[:3, :3]
+    try:
+        return np.asarray(np.linalg.inv(linear).T, float)
+    except np.linalg.LinAlgError:  # Squashed flat. The cofactors still point out of the sheet.
+        return np.asarray(np.cross(linear.T[[1, 2, 0]], linear.T[[2, 0, 1]]).T, float)
 
 
 def mirrors(matrix: Matrix) -> bool:
