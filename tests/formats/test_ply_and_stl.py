@@ -89,6 +89,8 @@ def test_ply_faults(read, old, new, message):
         binary_stl([TRIANGLE], count=0),
         ascii_stl([TRIANGLE]),
         ascii_stl([TRIANGLE], normal="0 0 0"),
+        ascii_stl([TRIANGLE], normal="0 1e39 0"),
+        ascii_stl([TRIANGLE]).replace(b"of a", b"\0\0"),
         ascii_stl([TRIANGLE], normal="-1.#IND00 nan nan"),
         b"\xef\xbb\xbf" + ascii_stl([TRIANGLE]).upper().replace(b"\n", b"\r\n"),
         ascii_stl([]) + ascii_stl([TRIANGLE]).replace(b"\n", b" # note\n"),
@@ -99,6 +101,11 @@ def test_stl_spellings(read, content):
     assert_array_equal(at_corners(part), [TRIANGLE])
     assert part.mesh.normals.tolist() == [[0, 0, 1]] * 3
     assert part.mesh.colors is None
+
+
+def test_reversed_stl_normals_are_warned_of(read, caplog):
+    assert read("a.stl", ascii_stl([TRIANGLE], "0 0 -1")).parts[0].mesh.normals[0, 2] == -1
+    assert "against its winding" in caplog.text
 
 
 def test_stl_keeps_its_own_normal_and_color(read):

@@ -68,8 +68,9 @@ def assert_is_version_1(scene):
         "\ufeff" + VERSION_1.replace("\n", "\r\n"),
         VERSION_1.replace(" ", "\xa0"),
         VERSION_1.replace('"models/a.obj"', "'Models\\A.obj'"),
+        VERSION_1.replace('"spot"', '"Spot"').replace('"flat"', '"FLAT"'),
     ],
-    ids=["clean", "Notepad", "web page", "Windows path"],
+    ids=["clean", "Notepad", "web page", "Windows path", "capitals"],
 )
 def test_version_1_is_read(save, text):
     assert_is_version_1(read_scene(save("scene.toml", text)))
@@ -85,6 +86,11 @@ def test_a_written_scene_reads_back_from_another_folder(save):
 def test_default_lights_and_none_stay_distinct(lights):
     write_scene(Scene(load("cube").objects, lights), "a.toml")
     assert read_scene("a.toml").lights == lights
+
+
+def test_opacity_asks_for_blending(save):
+    scene = read_scene(save("a.toml", CUBE + "material = { opacity = 0.5 }"))
+    assert scene.objects[0].material.given == {"opacity": 0.5, "alpha_mode": "blend"}
 
 
 def test_a_mesh_from_memory_cannot_be_saved():

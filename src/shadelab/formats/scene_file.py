@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
-from shadelab.errors import InputError, suggestion
+from shadelab.errors import InputError, log, suggestion
 from shadelab.formats.files import PathLike, read_text, write_whole
 from shadelab.formats.images import read_texture
 from shadelab.formats.models import open_model
@@ -38,6 +38,8 @@ _KEYS: dict[str, list[str]] = {
     "`entries`": list(get_args(Stage)),
 }
 _KINDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
+_CHOICE_KEYS = {"gamma", "projection", "type", "space", "shading", "provoking", "cull", "filter"}
+_CHOICE_KEYS |= {"alpha_mode", "normal_space", "normal_green"}
 _PICTURE_KEYS = ("size", "samples", "background", "transparent", "gamma", "time")
 
 
@@ -66,6 +68,8 @@ class _Reader:
 
     def scene(self) -> Scene:
         table = self.parse()
+        if not table:
+            log.warning("%s: the scene file is empty", self.path)
         with self.at("version"):
             version = table.get("version", VERSION)
             require(type(version) is int and version >= 1, f"`version` must be 1, not {version!r}")
@@ -146,7 +150,11 @@ class _Reader:
                 for name in MAPS
                 if name in table
             }
-            return Material(**table | maps)
+            material = Material(**table | maps)
+        if "alpha_mode" not in table and (material.opacity < 1 or material.opacity_map):
+            mode = "blend" if material.opacity < 1 else "mask"  # Or the key would do nothing.
+            return Material(**material.given | {"alpha_mode": mode})
+        return material
 
     def texture(self, value: Any, keys: Keys) -> Texture:
         with self.at(*keys):
@@ -190,7 +198,10 @@ class _Reader:
         return as_stored(path) or path
 
     def check_keys(self, table: Table, section: str, keys: Keys) -> None:
-        for key in table:
+        """Refuse unknown keys, and put choices such as "Phong" in lower case."""
+        for key, value in table.items():
+            if key in _CHOICE_KEYS and isinstance(value, str):
+                table[key] = value.strip().lower()
             if key not in _KEYS[section]:
                 homes = [home for home, known in _KEYS.items() if key in known]
                 hint = suggestion(key.lower(), _KEYS[section])
@@ -258,6 +269,7 @@ def _syntax_error(path: Path, text: str, message: str) -> InputError:
     number = min(int(found[1]), len(lines)) if found else len(lines)
     line = lines[number - 1]
     hints = {
+        r"^\s*```": "remove the Markdown fence",
         r"[\u201c\u201d\u2018\u2019]": "use straight quotes",
         r"[\u2212\u2013]": "use a plain - for minus",
         r'"[^"]*\\': "write paths with /, or in 'single quotes'",

@@ -12,7 +12,7 @@ from shadelab.formats.files import read_bytes
 from shadelab.formats.numbers import NEWLINE, Lines, Words, placed, require_rows
 from shadelab.formats.polygons import triangulate
 from shadelab.geometry.normals import directions, face_normals
-from shadelab.scene.arrays import Array
+from shadelab.scene.arrays import Array, dot
 from shadelab.scene.mesh import Mesh
 from shadelab.scene.model import Model, Part
 
@@ -26,7 +26,8 @@ def read(path: Path) -> Model:
     claimed = int.from_bytes(data[80:_HEADER], "little")
     # Many binary files start with "solid" too. Their size, or a zero byte, gives them away.
     fits = len(data) == _HEADER + claimed * _FACET.itemsize
-    if not fits and b"\0" not in data[:1024].rstrip(b"\0") and b"facet" in data[:4096].lower():
+    start = data[:4096].lower().rstrip(b"\0")
+    if not fits and b"facet" in start and (b"\0" not in start or b"endloop" in start):
         positions, normals = _ascii(data, path)
         colors = None
     else:
@@ -43,6 +44,10 @@ def read(path: Path) -> Model:
     if lacking.any():
         normals[lacking] = directions(face_normals(Mesh(positions, triangles[lacking])))
     mesh = Mesh(positions, triangles, np.repeat(normals, 3, axis=0), colors=colors)
+    sample = slice(None, None, len(triangles) // 1000 + 1)
+    facing = dot(face_normals(Mesh(positions, triangles[sample])), normals[sample])
+    if (facing < 0).mean() > 0.5:  # Most programs ignore STL's normals, so nobody has noticed.
+        log.warning("%s: its normals point against its winding, so it is lit from behind", path)
     return Model((Part(assembly.narrowed(mesh)),), path, (path,))
 
 
@@ -105,7 +110,8 @@ def _ascii(data: bytes, path: Path) -> tuple[Array, Array]:
     if b"endsolid" not in data[-4096:].lower().replace(b" ", b""):
         log.warning("%s: there is no `endsolid`; the file may have been cut short", path)
     triangles = triangulate(positions, np.arange(len(positions)), sizes, path)
-    return positions[triangles.ravel()], np.repeat(np.concatenate(normals), sizes - 2, axis=0)
+    facet_normals = np.concatenate(normals, dtype=np.float32)
+    return positions[triangles.ravel()], np.repeat(facet_normals, sizes - 2, axis=0)
 
 
 def _vectors(lines: Lines, rows: Array, *keywords: bytes) -> Array:
