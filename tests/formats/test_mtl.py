@@ -121,6 +121,13 @@ def test_a_bad_statement_warns_and_the_rest_is_kept(part, statement, warning, ca
     assert warning in caplog.text
 
 
+def test_unknown_materials_are_named_up_to_a_point(read, save, caplog):
+    save("a.mtl", "newmtl wood")
+    read("a.obj", "".join(FACE.format(f"usemtl wood{n}") for n in range(20)))
+    assert len(caplog.messages) == 5
+    assert "a.obj:5: no material is named `wood0`; did you mean `wood`?" in caplog.messages[0]
+
+
 def test_a_missing_library_warns_once(read, tmp_path, caplog):
     assert read("a.obj", FACE.format("mtllib lost.mtl\nusemtl wood")).parts[0].name == "wood"
     (message,) = caplog.messages

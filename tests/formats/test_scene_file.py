@@ -133,6 +133,10 @@ def test_files_come_in_any_order():
     assert [file.text for file in obj.shaders.files] == ["fragment", "vertex"]
 
 
+def test_no_files_give_the_bundled_scene():
+    assert load().source.parts[-2:] == ("demo", "scene.toml")
+
+
 def test_shaders_alone_get_a_model_with_uvs():
     assert load("a.frag").objects[0].parts[0].mesh.uvs is not None
 

@@ -15,7 +15,9 @@ SHADER_SUFFIXES = (
     *(".vert", ".vs", ".vsh", ".vp", ".vertex", ".glslv", ".vshader", ".vertexshader"),
     *(".frag", ".fs", ".fsh", ".fp", ".fragment", ".glslf", ".fshader", ".fragmentshader"),
     *(".geom", ".gs", ".gsh", ".geometry", ".glslg", ".gshader", ".geometryshader"),
-    *(".glsl", ".essl", ".shader", ".hlsl", ".fx", ".ps", ".psh"),
+    *(".vtx", ".vrt", ".frg", ".pixel", ".ps", ".psh", ".geo", ".gp"),
+    *(".glsl", ".essl", ".shader", ".hlsl", ".hlsli", ".fx", ".fxh"),
+    ".txt",  # As Notepad and course sites save them: `phong.frag.txt`.
 )
 DEMO_SCENE = Path(__file__).parent.parent / "demo" / "scene.toml"
 #: What shaders are drawn on when no model is named: it has UVs, and normals that face every way.
@@ -53,8 +55,6 @@ def load(*files: PathLike) -> Scene:
 def _kind(file: PathLike) -> str:
     path = Path(file)
     suffix = path.suffix.lower()
-    if suffix == ".txt":  # As Notepad and course sites save them: `phong.frag.txt`, `vertex.txt`.
-        return "shader"
     if suffix in SHADER_SUFFIXES:
         return "shader"
     if suffix == ".toml":

@@ -61,7 +61,8 @@ class Library:
     def __init__(self, companions: Companions, libraries: dict[bytes, int]) -> None:
         self.companions = companions
         self.definitions: dict[str, _Definition] = {}
-        self.incomplete = False  # A missing library has been warned of, and explains any gap.
+        self._folded: dict[str, _Definition] = {}
+        self._warnings_left = 5  # About unknown materials.
         self.named = bool(libraries)
         self.relief = cache(_relief)
         for written, line in libraries.items():
@@ -86,12 +87,10 @@ class Library:
             self.named = True
             self._open(self.companions.model.stem + ".mtl", f"{self.companions.model}:{line}")
         for spelling in (name, name.partition(" #")[0].strip()):
-            if spelling in self.definitions:
-                return self.definitions[spelling]
-        for known, definition in self.definitions.items():
-            if known.casefold() == name.casefold():
-                return definition
-        if not self.incomplete and name.strip("()").lower() not in ("", "null", "none", "default"):
+            if found := self.definitions.get(spelling) or self._folded.get(spelling.casefold()):
+                return found
+        if self._warnings_left and name.strip("()").lower() not in ("", "null", "none", "default"):
+            self._warnings_left -= 1
             hint = suggestion(name, list(self.definitions)[:100])
             log.warning(
                 "%s:%d: no material is named `%s`; %s", self.companions.model, line, name, hint
@@ -106,7 +105,7 @@ class Library:
             try:
                 self._read(self._find(name))
             except InputError as error:
-                self.incomplete = True
+                self._warnings_left = 0  # This explains them all.
                 log.warning("%s: drawing without its materials: %s", where, error)
 
     def _find(self, name: str) -> Path:
@@ -133,6 +132,7 @@ class Library:
             keyword, text, *_ = [*line.split(None, 1), ""]
             if keyword.lower() == "newmtl":
                 definition = self.definitions[text] = _Definition(path.parent, by_blender)
+                self._folded[text.casefold()] = definition
             elif definition and text:
                 statement = _Statement(f"{path}:{number}", keyword, text)
                 definition.statements[keyword.lower()] = statement
