@@ -153,7 +153,8 @@ class _Reader:
             material = Material(**table | maps)
         if "alpha_mode" not in table and (material.opacity < 1 or material.opacity_map):
             mode = "blend" if material.opacity < 1 else "mask"  # Or the key would do nothing.
-            return Material(**material.given | {"alpha_mode": mode})
+            blended: Table = {**material.given, "alpha_mode": mode}
+            return Material(**blended)
         return material
 
     def texture(self, value: Any, keys: Keys) -> Texture:
