@@ -1,1 +1,67 @@
-"""Draw a model with your own shader, see any variable, and learn which line is wrong."""
+"""Draw a model with your own shader, see any variable, and learn which line is wrong.
+
+The names here are the whole public interface. Each is imported when it is first used, so that a
+program pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shadelab.diagnose.check import check as check
+    from shadelab.diagnose.probe import probe as probe
+    from shadelab.diagnose.report import Finding as Finding
+    from shadelab.diagnose.report import Report as Report
+    from shadelab.errors import InputError as InputError
+    from shadelab.errors import SetupError as SetupError
+    from shadelab.errors import ShadelabError as ShadelabError
+    from shadelab.errors import ShaderError as ShaderError
+    from shadelab.formats.load import load as load
+    from shadelab.formats.mesh_writers import write_mesh as write_mesh
+    from shadelab.geometry import normal_maps as normalmap  # noqa: F401
+    from shadelab.geometry.flatten import flatten as flatten
+    from shadelab.rendering.image import Image as Image
+    from shadelab.rendering.renderer import Renderer as Renderer
+    from shadelab.scene.camera import Camera as Camera
+    from shadelab.scene.light import Light as Light
+    from shadelab.scene.material import Material as Material
+    from shadelab.scene.material import Texture as Texture
+    from shadelab.scene.mesh import Mesh as Mesh
+    from shadelab.scene.scene import Object as Object
+    from shadelab.scene.scene import Scene as Scene
+
+_HOMES = {
+    "Camera": "scene.camera",
+    "Finding": "diagnose.report",
+    "Image": "rendering.image",
+    "InputError": "errors",
+    "Light": "scene.light",
+    "Material": "scene.material",
+    "Mesh": "scene.mesh",
+    "Object": "scene.scene",
+    "Renderer": "rendering.renderer",
+    "Report": "diagnose.report",
+    "Scene": "scene.scene",
+    "SetupError": "errors",
+    "ShadelabError": "errors",
+    "ShaderError": "errors",
+    "Texture": "scene.material",
+    "check": "diagnose.check",
+    "flatten": "geometry.flatten",
+    "load": "formats.load",
+    "probe": "diagnose.probe",
+    "write_mesh": "formats.mesh_writers",
+}
+
+if not TYPE_CHECKING:
+    __all__ = [*_HOMES, "normalmap"]
+
+    def __getattr__(name: str) -> object:
+        if name == "normalmap":
+            return import_module("shadelab.geometry.normal_maps")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'shadelab' has no attribute {name!r}")
+        return getattr(import_module(f"shadelab.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
