@@ -17,6 +17,7 @@ SHADER_TOKENS = 500_000  # After macros are expanded.
 MACRO_DEPTH = 64
 INCLUDE_DEPTH = 32
 INCLUDES = 10_000  # Times that a stage includes a file.
+HLSL_MEMBERS = 1_000  # In one parameter of an entry point.
 HLSL_SECONDS = 60  # For each run of a translator.
 SYNTAX_DEPTH = 100
 FLOW_NODES = 200_000  # Operations, once every call is inlined.

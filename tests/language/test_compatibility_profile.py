@@ -57,7 +57,8 @@ void main() {
     gl_LightSourceParameters light = gl_LightSource[0];
     vec3 l = light.position.xyz - p;
     float d = length(l), lit = max(dot(normalize(n), l / d), 0.0);
-    lit /= light.constantAttenuation + d * (light.linearAttenuation + d * light.quadraticAttenuation);
+    lit /= light.constantAttenuation
+        + d * (light.linearAttenuation + d * light.quadraticAttenuation);
     if (light.spotCutoff < 180.0)
         lit *= smoothstep(light.spotCosCutoff, 1.0, dot(normalize(light.spotDirection), -l / d));
     gl_FragColor = lit * light.diffuse * gl_FrontMaterial.diffuse;

@@ -57,7 +57,8 @@ FRAGMENTS = {
     ),
     "a local hides a parameter": (
         330,
-        f"vec4 f(float x) {{ vec4 x = {IT} * x; return x; }} void main() {{ gl_FragColor = f(1.); }}",
+        f"""vec4 f(float x) {{ vec4 x = {IT} * x; return x; }}
+        void main() {{ gl_FragColor = f(1.0); }}""",
     ),
     "as pasted from the web": (
         330,
@@ -240,3 +241,11 @@ def test_a_legacy_varying_that_is_never_set_links_with_a_warning(device, caplog)
     frag = "void main() { gl_FragColor = vec4(gl_TexCoord[0].xyz, 1.0); }"
     assert center(device, load(vert=OLD_VERTEX, frag=frag))[3] == 1
     assert "never sets `gl_TexCoord`" in caplog.text
+
+
+def test_a_file_with_no_main_is_linked_into_its_stage(device):
+    shared = "struct S { float k; }; uniform S s;"
+    library = f"{shared} vec4 shade() {{ return {IT} * s.k; }}"
+    frag = f"vec4 shade(); {shared} void main() {{ gl_FragColor = shade(); }}"
+    program = load({"light.frag": library}, vert=OLD_VERTEX, frag=frag)
+    assert center(device, program, {"s.k": 1}) == RIGHT

@@ -76,6 +76,12 @@ def test_the_drivers_error_comes_back_in_the_users_place_and_words(device):
     assert "'input'" in fault.message
 
 
+def test_an_extension_that_the_driver_lacks_is_placed(device):
+    frag = "#version 330\n\n#extension GL_NO_such_thing : require\nvoid main() { wonder(); }"
+    with pytest.raises(ShaderError, match=r"a\.frag:3:1: error: .*GL_NO_such_thing"):
+        center(device, load(vert=VERTEX, frag=frag))
+
+
 @pytest.mark.parametrize(
     "log",
     [

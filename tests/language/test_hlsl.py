@@ -24,7 +24,7 @@ struct Out { float4 at : POSITION; float4 tint : COLOR0; float3 k : TEXCOORD; };
 Out Move(float4 at : POSITION, uniform float scale) {
     Out o = (Out)0; o.at = at; o.tint = Tint * scale; o.k = float3(0.5, 2, 3); return o;
 }
-float4 Black() : COLOR { return 0; }
+float4 Black() : COLOR { return 0.xxxx; }
 float4 Paint(float2 k : TEXCOORD0, float4 c : COLOR, float4 spare : TEXCOORD5) : COLOR {
     if (Textured) return tex2D(Map, k) * texCUBE(Sky, c.xyz);
     return c * lit(1, k.x, k.y).z;
@@ -41,7 +41,7 @@ void main(float4 at : POSITION, out Out output) {
     output.count = 2;
 }"""
 PIXEL = """struct Lamp { float power; bool on; };
-cbuffer Frame { Lamp lamps[2]; float turn; };
+[[vk::binding(1)]] cbuffer Frame { Lamp lamps[2]; float turn; };
 Texture2D<float4> albedo : register(t0);
 SamplerState smooth { Filter = MIN_MAG_MIP_LINEAR; }; SamplerState sharp;
 struct In { float4 pixel : SV_Position; int n : COUNT; float3 p : Position0; };
@@ -118,6 +118,11 @@ def test_a_missing_semantic_names_both_stages():
     here, there = faults({"a.ps": PIXEL.replace("Position0", "WORLD"), "a.vs": VERTEX})
     assert "no output with the semantic WORLD" in here.message
     assert (str(here.location), str(there.location)) == ("a.ps:5", "a.vs:2")
+
+
+def test_a_struct_that_holds_itself_is_refused():
+    with pytest.raises(InputError, match="past the limit"):
+        load({"a.fx": "struct S { float4 p : POSITION; S s; }; S f() {}"})
 
 
 def test_without_the_programs_it_says_what_to_install(monkeypatch, tmp_path):

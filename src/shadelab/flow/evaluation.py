@@ -125,7 +125,9 @@ class Evaluator:
             return node.name, ()
         index = self.value(node.index)
         constant = index.origin.constant
-        return (None, (index,)) if constant is None or constant.ndim else (int(constant), ())
+        if constant is None or constant.ndim or not np.isfinite(constant):
+            return None, (index,)
+        return int(constant), ()
 
     def _components(
         self, node: s.Swizzle | s.Index, whole: Value, expression: s.Expression | None

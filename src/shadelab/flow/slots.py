@@ -48,7 +48,7 @@ def is_compound(type: Type) -> bool:
 
 
 def type_at(type: Type, step: Step) -> Type:
-    return dict(type.fields).get(step, UNKNOWN) if isinstance(step, str) else type.element
+    return type.members.get(step, UNKNOWN) if isinstance(step, str) else type.element
 
 
 def leaves(slot: Slot, path: Path) -> Iterator[tuple[Path, Value]]:

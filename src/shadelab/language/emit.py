@@ -89,7 +89,8 @@ def emit(
     unit = program.units[stage]
     home = unit.tokens[unit.main.name_index].location
     page = _Page()
-    page.write(("\n".join([f"#version {unit.version} core", *unit.extensions, ""]), home))
+    page.write((f"#version {unit.version} core\n", home))
+    page.write(*((f"{line}\n", location) for line, location in unit.extensions.items()))
     page.write(*(edits or Edits())._apply(unit.tokens, 0, len(unit.tokens) - 1))
     for item in extra:
         if isinstance(item, str):

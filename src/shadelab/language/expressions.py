@@ -161,7 +161,7 @@ class ExpressionParser(Cursor):
             return self._swizzle(first, base, index)
         legal = self.legal_name(name) if not name.startswith("gl_") else name
         self.rewrite(index, legal)
-        fields = {} if type.lengths else dict(type.fields)
+        fields = {} if type.lengths else type.members
         if legal not in fields and is_known(type):
             owner = type.name.replace("compat_", "gl_") + "[]" * len(type.lengths)
             self.fail_unknown(index, f"a {owner} has no member `{name}`", fields)

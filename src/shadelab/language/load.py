@@ -6,6 +6,7 @@ from typing import get_args
 
 from shadelab.errors import InputError, ShaderError
 from shadelab.language.includes import Sources
+from shadelab.language.libraries import with_libraries
 from shadelab.language.linking import link
 from shadelab.language.parser import parse
 from shadelab.language.preprocessor import Preprocessed, preprocess
@@ -37,8 +38,9 @@ def _load(shaders: Shaders, sources: Sources) -> Program:
     texts = {file.path: sources.add(file.path, file.text) for file in shaders.files}
     hlsl = [path for path, text in texts.items() if is_hlsl(path, text)]
     stages = _hlsl_stages({path: texts[path] for path in hlsl}, shaders, sources) if hlsl else []
-    for path, text in texts.items():
-        stages += [] if path in hlsl else _glsl_stages(path, text, shaders, sources)
+    glsl = [path for path in texts if path not in hlsl]
+    pieces = [piece for path in glsl for piece in _glsl_stages(path, texts[path], shaders, sources)]
+    stages += [(source, parse(source, stage)) for stage, source in with_libraries(pieces)]
     found: dict[Stage, tuple[Preprocessed, Unit]] = {}
     for source, unit in stages:
         if unit.stage in found:
@@ -60,11 +62,11 @@ def _load(shaders: Shaders, sources: Sources) -> Program:
 
 def _glsl_stages(
     path: Path, text: str, shaders: Shaders, sources: Sources
-) -> list[tuple[Preprocessed, Unit]]:
+) -> list[tuple[Stage, Preprocessed]]:
     def read(part: str, macros: Mapping[str, str]) -> Preprocessed:
         return preprocess(path, part, sources, {**shaders.defines, **macros})
 
-    return [(source, parse(source, stage)) for stage, source in split_stages(path, text, read)]
+    return split_stages(path, text, read)
 
 
 def _hlsl_stages(

@@ -31,7 +31,7 @@ def parse(source: Preprocessed, stage: Stage) -> s.Unit:
     unit = s.Unit(
         stage,
         parser.version,
-        list(dict.fromkeys(source.extensions)),
+        source.extensions,
         parser.tokens,
         parser.globals,
         sorted(functions, key=lambda function: function.first),

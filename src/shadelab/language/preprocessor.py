@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from shadelab import limits
@@ -22,10 +23,13 @@ class Preprocessed:
     home: Location
     tokens: list[Token] = field(default_factory=list)
     version: int = 110  # As the file states it.
-    extensions: list[str] = field(default_factory=list)  # Those that the driver must hear of.
+    extensions: dict[str, Location] = field(default_factory=dict)  # Those for the driver.
     pragmas: list[Pragma] = field(default_factory=list)
     skipped: list[tuple[Location, str]] = field(default_factory=list)
     entered: set[Location] = field(default_factory=set)  # The `#if` branches that were active.
+
+    def count_mains(self) -> int:
+        return sum(a.text == "void" and b.text == "main" for a, b in pairwise(self.tokens))
 
 
 @dataclass
@@ -158,7 +162,7 @@ class _Preprocessor:
         if len(words) < 3 or words[1] != ":":
             raise error(where, "`#extension` takes a name and a behavior: `GL_name : enable`")
         if words[0] not in ABSORBED_EXTENSIONS and words[0] != "all":
-            self.result.extensions.append(f"#extension {words[0]} : {words[2]}")
+            self.result.extensions[f"#extension {words[0]} : {words[2]}"] = where
 
     def _pragma(self, words: list[str], where: Location) -> None:
         if words == ["once"]:

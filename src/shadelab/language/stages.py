@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import pairwise
 from pathlib import Path
 
 from shadelab.errors import InputError, ShaderError
@@ -66,7 +65,7 @@ def split_stages(path: Path, text: str, read: Reader) -> list[tuple[Stage, Prepr
     several = len(re.findall(r"\bvoid\s+main\b", code)) > 1
     if len(switches) > 1 and switches.keys() >= {"vertex", "fragment"}:
         parts = [(stage, read(text, macros)) for stage, macros in switches.items()]
-        if found := [(stage, part) for stage, part in parts if stage and _mains(part)]:
+        if found := [(stage, part) for stage, part in parts if stage and part.count_mains()]:
             return found
     if several or switches:
         trials = [*switches.values(), {}, *({macro: "1"} for macro in tested[:_TRIALS])]
@@ -132,7 +131,7 @@ def _by_trial(
         except ShaderError as cause:  # Such as an `#error` for a macro that is not this one.
             failure = failure or cause
             continue
-        if _mains(part) == 1:
+        if part.count_mains() == 1:
             found.setdefault(_by_content(part, path), part)
         if found.keys() >= {"vertex", "fragment"}:
             break
@@ -141,18 +140,13 @@ def _by_trial(
     return list(found.items())
 
 
-def _mains(part: Preprocessed) -> int:
-    texts = [token.text for token in part.tokens]
-    return sum(pair == ("void", "main") for pair in pairwise(texts))
-
-
 def _by_content(part: Preprocessed, path: Path) -> Stage:
     used = {token.text for token in part.tokens}
     if used & {"local_size_x", "gl_TessCoord", "gl_TessLevelOuter"}:
         raise InputError(
             f"{part.home.file}: only vertex, geometry and fragment shaders can be drawn"
         )
-    if not _mains(part) and "main" not in used:
+    if "main" not in used:
         raise error(part.home, "this file has no `main` function; if it is a library, #include it")
     if used & {"EmitVertex", "EmitStreamVertex"}:
         return "geometry"

@@ -187,7 +187,7 @@ class Unit:
 
     stage: Stage
     version: int  # Of core GLSL, from 330 up.
-    extensions: list[str]  # Whole `#extension` lines.
+    extensions: dict[str, Location]  # Whole `#extension` lines.
     tokens: list[Token]
     globals: list[Symbol]  # In order, with the built-in variables that the stage uses.
     functions: list[Function]

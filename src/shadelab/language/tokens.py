@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, cast
 
+from shadelab import limits
 from shadelab.errors import Diagnostic, Location, ShaderError
 
 Kind = Literal["word", "number", "operator", "string"]
@@ -40,7 +41,7 @@ def tokenize(text: str, file: str) -> list[list[Token]]:
     text, starts = _spliced(text)
     lines: list[list[Token]] = []
     line: list[Token] = []
-    number = 1
+    number, count = 1, 0
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup or "blank"
         if kind == "newline":
@@ -52,8 +53,10 @@ def tokenize(text: str, file: str) -> list[list[Token]]:
             while start >= starts[number]:
                 number += 1
             location = Location(file, number, start - starts[number - 1] + 1)
+            if (count := count + 1) > limits.SHADER_TOKENS:
+                limits.require(count, limits.SHADER_TOKENS, "tokens", location)
             if kind == "unclosed":
-                raise ShaderError([Diagnostic(location, "this comment is never closed")])
+                raise error(location, "this comment is never closed")
             line.append(Token(cast(Kind, kind), word, location, word))
     return lines
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 _PREFIXES = {"float": "", "double": "d", "int": "i", "uint": "u", "bool": "b"}
 _BASES = {prefix: base for base, prefix in _PREFIXES.items()}
@@ -37,6 +37,10 @@ class Type:
     @property
     def is_sampler(self) -> bool:
         return not self.fields and self.name.lstrip("iu").startswith("sampler")
+
+    @cached_property
+    def members(self) -> dict[str, "Type"]:
+        return dict(self.fields)
 
     @property
     def element(self) -> "Type":

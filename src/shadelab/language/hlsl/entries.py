@@ -15,7 +15,6 @@ from shadelab.scene.shaders import Stage
 
 ENTRY = "shadelab_entry"
 OWN_MAIN = "main_own"  # For the user's `main`, since ours becomes GLSL's.
-_STRUCT_DEPTH = 8  # A stage has room for 32 inputs, so real ones nest once or twice.
 _POSITIONS = ("POSITION0", "SV_POSITION0")
 _SYSTEM = {
     "SV_VERTEXID0": "uint",
@@ -57,10 +56,10 @@ def ports(outline: Outline, function: Function, stage: Stage) -> list[Port]:
         directions = [False] * ("out" not in kinds or "in" in kinds)
         directions += [True] * bool(kinds & {"out", "inout"})
         for is_output in directions if "uniform" not in kinds else ():
-            leaves = _leaves(outline, parameter, f"param_{number}", 0)
+            leaves = _leaves(outline, parameter, f"param_{number}")
             found += [Port(variable, path, is_output, stage) for variable, path in leaves]
     if function.result.type != "void":
-        leaves = _leaves(outline, function.result, "param_result", 0)
+        leaves = _leaves(outline, function.result, "param_result")
         found += [Port(variable, path, True, stage) for variable, path in leaves]
     return found
 
@@ -74,14 +73,15 @@ def mark_positions(every: list[Port]) -> None:
         port.is_position = is_old or port.key in ("SV_POSITION0", "VPOS0")
 
 
-def _leaves(
-    outline: Outline, variable: Variable, path: str, depth: int
-) -> Iterator[tuple[Variable, str]]:
-    limits.require(depth, _STRUCT_DEPTH, "nested structs", variable.name.location)
-    if variable.type not in outline.structs:
-        yield variable, path
-    for member in outline.structs.get(variable.type, ()):
-        yield from _leaves(outline, member, f"{path}.{member.name.text}", depth + 1)
+def _leaves(outline: Outline, root: Variable, path: str) -> Iterator[tuple[Variable, str]]:
+    pending, count = [(root, path)], 0
+    while pending:
+        variable, path = pending.pop()
+        limits.require(count := count + 1, limits.HLSL_MEMBERS, "members", root.name.location)
+        if variable.type not in outline.structs:
+            yield variable, path
+        members = outline.structs.get(variable.type, [])
+        pending += [(member, f"{path}.{member.name.text}") for member in reversed(members)]
 
 
 def stage_of(outline: Outline, function: Function) -> Stage | None:

@@ -1,5 +1,6 @@
 """From preprocessed HLSL files to their stages."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
@@ -20,14 +21,13 @@ from shadelab.language.hlsl.translator import translate
 from shadelab.language.preprocessor import Preprocessed
 from shadelab.language.source_map import Emitted
 from shadelab.language.syntax import Unit
-from shadelab.language.tokens import error
+from shadelab.language.tokens import Token, error
 from shadelab.scene.shaders import Stage
 
-#: In place of intrinsics that the translator gets wrong: its `lit` multiplies by the exponent.
-_MENDED = {
-    "lit": """float4 lit_mended(float l, float h, float m) {
-        return float4(1, max(l, 0), l > 0 && h > 0 ? pow(max(h, 1e-30), m) : 0, 1); }""",
-}
+_LIT = (
+    "float4 lit_mended(float l, float h, float m) "
+    "{ return float4(1, max(l, 0), l > 0 && h > 0 ? pow(max(h, 1e-30), m) : 0, 1); }"
+)
 
 
 class _Entry(NamedTuple):
@@ -85,15 +85,8 @@ def _unit(
 ) -> Unit:
     outline, name = entry.outline, entry.function.result.name
     ours = name._replace(text=entry_point(outline, entry.function, own, others))
-    code, ahead = outline.code_for(name.text), []
-    for index, token in enumerate(code[:-1]):
-        is_call = code[index + 1].text == "(" and token.text not in outline.functions
-        if token.text == "main":
-            code[index] = token._replace(text=OWN_MAIN)
-        elif token.text in _MENDED and is_call:
-            code[index] = token._replace(text=f"{token.text}_mended")
-            ahead.append(token._replace(text=" ".join(_MENDED[token.text].split())))
-    by_line = groupby(ahead[:1] + code, lambda token: (token.location.file, token.location.line))
+    code = _for_translator(outline.code_for(name.text), outline)
+    by_line = groupby(code, lambda token: (token.location.file, token.location.line))
     lines = [*(list(tokens) for _, tokens in by_line), [ours]]
     origins = []
     for line in lines:
@@ -102,3 +95,17 @@ def _unit(
     text = "".join(" ".join(token.text for token in line) + "\n" for line in lines)
     glsl = translate(Emitted(text, name.location, texts, origins), stage, ENTRY)
     return restore(glsl, stage, outline, own, lines)
+
+
+def _for_translator(code: list[Token], outline: Outline) -> list[Token]:
+    """Around the translator's faults: it misreads `0.xxx`, and gets `lit` wrong."""
+    ahead: list[Token] = []
+    for index, token in enumerate(code[:-1]):
+        if token.text == "main":
+            code[index] = token._replace(text=OWN_MAIN)
+        elif token.kind == "number" and (splat := re.fullmatch(r"(\d+)(\.[xr]+)", token.text)):
+            code[index] = token._replace(text=f"({splat[1]}){splat[2]}")
+        elif (token.text, code[index + 1].text) == ("lit", "(") and "lit" not in outline.functions:
+            code[index] = token._replace(text="lit_mended")
+            ahead = [token._replace(text=_LIT)]
+    return ahead + code

@@ -72,7 +72,7 @@ class Outline:
 
 
 def read_outline(tokens: list[Token]) -> Outline:
-    outline, pending = Outline(), tokens[::-1]
+    outline, pending = Outline(), _without_attributes(tokens)[::-1]
     texts = [token.text for token in tokens]
     lookups = {
         sampler: match[1]
@@ -91,6 +91,17 @@ def read_outline(tokens: list[Token]) -> Outline:
         elif head != ";" and not _function(item, outline):
             _globals(item, outline, lookups)
     return outline
+
+
+def _without_attributes(tokens: list[Token]) -> list[Token]:
+    """Those such as `[[vk::location(0)]]` speak to a Vulkan host."""
+    kept, pending = [], tokens[::-1]
+    while pending:
+        if [token.text for token in pending[-2:]] == ["[", "["]:
+            _take_group(pending)
+        else:
+            kept.append(pending.pop())
+    return kept
 
 
 def _take_group(pending: list[Token]) -> list[Token]:
@@ -202,9 +213,11 @@ def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> No
         return
     for variable in variables:
         name, type, value = variable.name, variable.type, variable.value
+        if buffer := re.fullmatch(r"ConstantBuffer< (\w+) >", type):
+            type = buffer[1]
         if type in _STATE or re.fullmatch(r"texture([123]D|CUBE)?", type):
             continue  # In Direct3D 9, code reaches a texture only through a sampler.
-        if re.match(r"(?i)sampler|texture|\w*buffer\b", type) and type not in outline.structs:
+        if re.match(r"(?i)sampler|\w*(texture|buffer\b)", type) and type not in outline.structs:
             outline.resources[name.text] = variable
             type, value = type + lookups.get(name.text, "") * (type == "sampler"), []
         elif "const" in variable.modifiers and value:

@@ -34,7 +34,7 @@ def restore(
             if texts[1] == "line":
                 line = lines[min(max(int(texts[2]), 1), len(lines)) - 1]
             elif texts[1] == "extension" and not texts[2].startswith("GL_GOOGLE"):
-                source.extensions.append(f"#extension {texts[2]} : enable")
+                source.extensions[f"#extension {texts[2]} : enable"] = source.home
             continue
         places = {token.spelling: token.location for token in reversed(line)}
         near = line[0].location
