@@ -174,6 +174,44 @@ def test_sampling_at_one_minus_v(coordinate, flipped):
     assert bind(replace(obj, flip_v=not flipped)).flip_v is not flipped
 
 
+def test_a_lights_own_view_position_is_no_camera():
+    declared = "struct Light { vec3 viewPosition; }; uniform Light light;"
+    obj = program(declared, VIEW, "dot(n, light.viewPosition - P)")
+    assert meanings(obj)["light.viewPosition"] == "light_position@view"
+
+
+@pytest.mark.parametrize(("far", "expected"), [("q.xyz", (0, 1, 0, 0)), ("-q.xyz", (0, -1, 0, 0))])
+def test_a_position_at_infinity_keeps_the_shaders_sense(far, expected):
+    obj = program("uniform vec4 q;", fragment=f"dot(n, q.w == 0.0 ? {far} : q.xyz - P)")
+    overhead = replace(FRAME, lights=(Light("directional", direction=(0, -1, 0)),))
+    assert values(obj, overhead)["q"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("C > edge", np.cos(np.radians(30))),
+        ("C > cos(edge)", np.radians(30)),
+        ("degrees(acos(C)) < edge", 30),
+        ("C > cos(edge / 2.0 * 3.14159 / 180.0)", 60),
+    ],
+)
+def test_the_unit_of_a_cone(test, expected):
+    test = test.replace("C", "dot(normalize(P - at), axis)")
+    obj = program(
+        "uniform vec3 at, axis; uniform float edge;", fragment=f"{test} ? dot(n, at - P) : 0"
+    )
+    spot = replace(FRAME, lights=(Light("spot", cone=(20, 30)),))
+    assert values(obj, spot)["edge"] == pytest.approx(expected)
+
+
+def test_what_is_not_understood_changes_nothing():
+    place = "gl_Position = projection * view * model * (p + k * vec4(normal, 0));"
+    declared = "uniform float k; uniform vec4 st; uniform sampler2D s;"
+    given = values(program(declared, place, "texture(s, T * st.xy + st.zw)"))
+    assert (given["k"], list(given["st"])) == (0, [1, 1, 0, 0])
+
+
 def test_a_switch_is_set_to_show_the_lighting():
     obj = program("uniform int mode; uniform vec3 q;", fragment="mode == 2 ? dot(n, q) : 0.5")
     assert (meanings(obj)["mode"], values(obj)["mode"]) == ("switch", 2)

@@ -105,6 +105,15 @@ SHARINGS = {
         "vec3 ambientLight, lightColor, Ka, Kd, Ks; uniform float specularStrength, intensity",
         "ambientLight * Ka + intensity * lightColor * (Kd * nl + specularStrength * Ks * s)",
     ),
+    "bytes": (
+        "vec3 La, Ld, Ka, Kd, Ks",
+        "La / 255.0 * Ka / 255.0 + (Ld / 255.0) * ((Kd / 255.0) * nl + (Ks / 255.0) * s)",
+    ),
+    "a global ambient too": (
+        "vec3 globalAmbient, lightAmbient, lightColor, Ka, Kd, Ks",
+        "globalAmbient * Ka + lightAmbient * Ka + lightColor * (Kd * nl + Ks * s)",
+    ),
+    "a constant light color": ("vec3 Ka, Kd, Ks", "vec3(1.0) * (Ka + Kd * nl + Ks * s)"),
     "emission": (
         "vec3 Ia, Il, ka, kd, ks, ke",
         "ke + Ia * ka + Il * (kd * nl + ks * s)",
@@ -120,7 +129,8 @@ def test_each_factor_enters_each_term_once(renderer, style):
         in vec3 fragPos, normal; in vec2 uv; out vec4 o;
         void main() {{
             vec3 n = normalize(normal), l = normalize(lightPos - fragPos);
-            float nl = max(dot(n, l), 0.0), nh = dot(n, normalize(l + normalize(viewPos - fragPos)));
+            vec3 h = normalize(l + normalize(viewPos - fragPos));
+            float nl = max(dot(n, l), 0.0), nh = dot(n, h);
             float s = nl > 0.0 ? pow(max(nh, 0.0), shininess) : 0.0;
             o = vec4({color}, 1.0);
         }}"""

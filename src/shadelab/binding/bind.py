@@ -101,9 +101,9 @@ def _warn_of_guesses(
         if binding.guessed and binding.value is not None and given.name not in analysis.warned:
             analysis.warned.add(given.name)
             log.warning(
-                "%s: the uniform `%s` is not understood, and is given %g; try `--set %s=...`",
+                "%s: the uniform `%s` is not understood, and is given %s; try `--set %s=...`",
                 given.symbol.location,
                 given.name,
-                binding.value.flat[0],
+                ",".join(f"{number:g}" for number in binding.value.flat),
                 binding.name,
             )

@@ -7,10 +7,12 @@ that lack it too, so `light.diffuse * texel` gets the light's color and intensit
 
 from itertools import pairwise
 
+import numpy as np
+
 from shadelab.binding import words
 from shadelab.binding.lights import owner_by_name, shared_struct
 from shadelab.binding.roles import LIGHT_VECTORS
-from shadelab.binding.table import Table, is_triple
+from shadelab.binding.table import Table, inputs_of, is_triple, number
 from shadelab.binding.terms import Kind, Term
 from shadelab.flow.graph import Input
 
@@ -19,7 +21,9 @@ _NEEDS: dict[Kind, tuple[str, ...]] = {
     "diffuse": ("light_color", "light_intensity", "material_diffuse"),
     "specular": ("light_color", "light_intensity", "material_specular"),
 }
-_LETTERS: dict[str, Kind] = {"a": "ambient", "d": "diffuse", "s": "specular"}
+_KINDS: dict[str, Kind] = {  # "ambient", "ka", "la", "ia" and so on.
+    word: kind for kind in _NEEDS for word in (kind, *(letter + kind[0] for letter in "kli"))
+}
 
 
 def read_colors(table: Table, terms: list[Term]) -> None:
@@ -30,12 +34,33 @@ def read_colors(table: Table, terms: list[Term]) -> None:
     for term in sorted(terms, key=lambda term: term.kind == "ambient"):
         for need in _NEEDS[term.kind]:
             sharing.supply(term, need)
+    _count_ambient_once(table)
     _tint_stand_ins(table)
+    _scale_bytes(table, candidates)
     for given in filter(_is_color, table.unread()):
         uses = table.uses(table.graph.inputs[given])
         divides = any(user.op == "/" and user.arguments[1] is operand for user, operand in uses)
-        if not divides and (meaning := named_color(given)):
+        if not divides and (meaning := _named_color(given)):
             table.say(given, meaning, "by its name", guessed=True)
+
+
+def _count_ambient_once(table: Table) -> None:
+    """The scene's ambient light is its lights', so a global one beside theirs is black."""
+    ambients = [i for i in table.meaning_one_of("light_ambient") if not table.readings[i].stated]
+    ambients.sort(key=lambda given: (given not in table.owners, not words.is_of_a_light(given)))
+    for given in ambients[1:]:
+        if given not in table.owners:
+            table.amend(given, value=np.zeros(()), reason="the ambient light is given elsewhere")
+
+
+def _scale_bytes(table: Table, colors: list[Input]) -> None:
+    """Colors that the shader divides by 255."""
+    for value in table.graph.values:
+        if value.op == "/" and number(value.arguments[1]) == 255:
+            dividend = value.arguments[0].origin
+            for given in inputs_of(dividend.arguments[1] if dividend.op == "*" else dividend):
+                if given in colors and table.meaning(given):
+                    table.amend(given, scale=255.0)
 
 
 def _tint_stand_ins(table: Table) -> None:
@@ -52,27 +77,22 @@ def _is_color(given: Input) -> bool:
 
 def _named_kind(given: Input) -> Kind | None:
     own = words.last_words(given)
-    for kind in _NEEDS:
-        if kind in own:
-            return kind
-    pairs = [*own, *(a + b for a, b in pairwise(own))]
-    return next(
-        (_LETTERS[w[1]] for w in pairs if len(w) == 2 and w[0] in "kli" and w[1] in _LETTERS), None
-    )
+    spellings = (*own, *(a + b for a, b in pairwise(own)))
+    return next((_KINDS[word] for word in spellings if word in _KINDS), None)
 
 
 def _named_owner(given: Input) -> str | None:
     own = set(words.last_words(given))
     if own & {"ka", "kd", "ks", "k", "material", "matrix", "model", "vertex"}:
         return "material"  # "mat" is spelled as a matrix's is.
-    if own & {"light", "ia", "world", "scene"}:
+    if own & {"light", "ia", "world", "global", "scene"}:
         return "light"
     if words.mentions(given, "material matrix"):
         return "material"
     return "light" if words.is_of_a_light(given) else "material" if "base" in own else None
 
 
-def named_color(given: Input) -> str | None:
+def _named_color(given: Input) -> str | None:
     kind, owner = _named_kind(given), _named_owner(given)
     if owner == "light" and kind == "ambient":
         return "light_ambient"
@@ -88,6 +108,9 @@ class _Sharing:
         self._table = table
         self._terms: dict[Input, list[Term]] = {}
         self._is_lit = any(term.kind != "ambient" for term in terms)
+        self._lights = table.meaning_one_of(*LIGHT_VECTORS)
+        roots = {table.owners.get(light, light) for light in self._lights}
+        self._has_many = len(roots) > 1 or any(None in root.path for root in roots)
         for term in terms:
             for given in term.inputs:
                 self._terms.setdefault(given, []).append(term)
@@ -100,11 +123,11 @@ class _Sharing:
 
     def _owner(self, given: Input) -> str | None:
         """Whether it is a light's or the material's: by name, else by the company that it keeps."""
-        if named := _named_owner(given):
-            return named
-        lights = self._table.meaning_one_of(*LIGHT_VECTORS)
-        is_an_array = None in given.path and any(None in light.path for light in lights)
-        return "light" if is_an_array or any(shared_struct(given, i) for i in lights) else None
+        is_beside_one = any(
+            shared_struct(given, light) or (None in given.path and None in light.path)
+            for light in self._lights
+        )
+        return _named_owner(given) or ("light" if is_beside_one else None)
 
     def _has(self, term: Term) -> set[str | None]:
         known = [self._table.readings[i] for i in term.inputs if i in self._table.readings]
@@ -152,7 +175,7 @@ class _Sharing:
         if kind == "ambient":
             return self._ambient_options(given, named is not None)
         is_shared = {"diffuse", "specular"} <= kinds and not named
-        if is_shared and (not colored or self._table.meaning_one_of("material_diffuse")):
+        if is_shared and (not colored or self._is_taken(given, "material_diffuse")):
             return (*light, material)
         return (*light, material) if kind == "diffuse" and not colored else (material, *light)
 
@@ -163,66 +186,61 @@ class _Sharing:
             return ("material_emissive",) if is_alone else ("material_ambient",)
         # Beside a `diffuse` that is the material's, an `ambient` is too, unless it multiplies that.
         apart = (i for i in self._terms if not any(i in term.inputs for term in terms))
-        if is_triple(given) and any(
-            _named_kind(i) == "diffuse" and not self._owner(i) for i in apart
-        ):
+        has_a_fellow = any(_named_kind(i) == "diffuse" and not self._owner(i) for i in apart)
+        if is_triple(given) and has_a_fellow:
             return "material_ambient", "light_ambient"
         return "light_ambient", "material_ambient"
 
     def _find_owner(self, given: Input) -> None:
-        lights = list(
-            dict.fromkeys(light for term in self.terms_of(given) for light in term.lights)
-        )
-        if owner := owner_by_name(self._table, given, lights):
+        lights = dict.fromkeys(light for term in self.terms_of(given) for light in term.lights)
+        if owner := owner_by_name(self._table, given, list(lights)):
             self._table.owners.setdefault(given, owner)
 
     def supply(self, term: Term, need: str) -> None:
         """Multiply `need` into one of the term's inputs, if the term lacks it."""
-        if need in self._has(term) or not self._is_lit:
-            return
-        if need == "material_ambient" and "material_diffuse" in self._has(term):
-            return
-        takers = [given for given in term.inputs if self._can_take(given, need)]
-        exact = [
-            given for given in takers if all(self._lacks(t, need) for t in self.terms_of(given))
-        ]
+        has = self._has(term)
         if (
-            need == "light_intensity" and not exact
-        ):  # One color for all: it brightens the ambient too.
-            colors = [given for given in takers if self._table.meaning(given) == "light_color"]
-            exact = [given for given in colors if not self._is_taken(given, need)]
-        if not exact:
+            need in has
+            or not self._is_lit
+            or (need == "material_ambient" and "material_diffuse" in has)
+        ):
             return
-        taker = min(exact, key=lambda given: self._reluctance(given, need))
-        self._table.amend(taker, factors=(*self._table.readings[taker].factors, need))
-        if need.startswith("light"):
-            self._find_owner(taker)
+        able = [given for given in term.inputs if self._can_take(given, need)]
+        takers = [i for i in able if all(self._lacks(other, need) for other in self.terms_of(i))]
+        if need == "light_intensity" and not takers:
+            # The light has one color for all its terms, so the ambient is brightened too.
+            colors = [given for given in able if self._table.meaning(given) == "light_color"]
+            takers = [given for given in colors if not self._is_taken(given, need)]
+        if takers:
+            taker = min(takers, key=lambda given: self._reluctance(given, need))
+            self._table.amend(taker, factors=(*self._table.readings[taker].factors, need))
+            if need.startswith("light"):
+                self._find_owner(taker)
 
     def _lacks(self, term: Term, need: str) -> bool:
         return need in _NEEDS[term.kind] and need not in self._has(term)
 
     def _can_take(self, given: Input, need: str) -> bool:
-        known = self._table.readings.get(given)
-        if known is None or known.stated or known.storage == "attribute":
+        known, terms = self._table.readings.get(given), self.terms_of(given)
+        if known is None or known.stated or known.meaning in (None, "color", "material_emissive"):
             return False
-        terms = self.terms_of(given)
-        is_own = (known.meaning or "").startswith(need.split("_")[0])
+        is_own = self._is_own(given, need)
         if not is_own and any(term.fixed for term in terms if need in _NEEDS[term.kind]):
             return False
         if known.storage == "sampler":
             return known.meaning == need.removeprefix("material_") + "_map"
-        if known.meaning is None or known.meaning == "material_emissive":
-            return False
-        if need.startswith("light") and not is_own:  # A material is shared by all the lights.
-            lights = self._table.meaning_one_of(*LIGHT_VECTORS)
-            slots = {self._table.owners.get(light, light) for light in lights}
-            if terms[0].kind != "ambient" and (
-                len(slots) > 1 or any(None in s.path for s in slots)
-            ):
-                return False
-        return is_triple(given) or need != "light_color"
+        if (
+            need.startswith("light")
+            and not is_own
+            and terms[0].kind != "ambient"
+            and self._has_many
+        ):
+            return False  # A material is shared by all the lights.
+        return is_triple(given) or need not in ("light_color", "material_diffuse")
+
+    def _is_own(self, given: Input, need: str) -> bool:
+        """Whether both are the light's, or both the material's."""
+        return (self._table.meaning(given) or "").startswith(need.split("_")[0])
 
     def _reluctance(self, given: Input, need: str) -> tuple[bool, bool, bool]:
-        known = self._table.readings[given]
-        is_own = (known.meaning or "").startswith(need.split("_")[0])
-        return known.storage == "sampler", not is_triple(given), not is_own
+        return given.type.is_sampler, not is_triple(given), not self._is_own(given, need)

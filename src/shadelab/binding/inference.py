@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from shadelab.binding import leftovers
 from shadelab.binding.attributes import read_attributes
 from shadelab.binding.chain import misordered
 from shadelab.binding.colors import read_colors
 from shadelab.binding.elements import element_paths
 from shadelab.binding.fixed_function import read_fixed_function
 from shadelab.binding.initializers import Initializers
+from shadelab.binding.leftovers import read_leftovers
 from shadelab.binding.lights import Lights, group_lights
 from shadelab.binding.meanings import Binding, is_of_one_light
 from shadelab.binding.products import Products
 from shadelab.binding.roles import read_roles
 from shadelab.binding.samplers import flips_v, read_samplers
 from shadelab.binding.scalars import read_scalars
+from shadelab.binding.settings import read_settings
 from shadelab.binding.spaces import read_spaces
 from shadelab.binding.statements import read_statements
 from shadelab.binding.switches import find_switches, set_switches
@@ -48,13 +49,13 @@ def infer(program: Program, graph: Graph, stated: Mapping[str, str]) -> Inferenc
     group_lights(table, vectors)
     lights = Lights(table, vectors, read_scalars(table, vectors))
     switches = find_switches(table)
-    leftovers.read_settings(table)
+    read_settings(table)
     terms = lighting_terms(table, vectors)
     read_samplers(table, vectors, terms)
     read_colors(table, terms)
     initializers = Initializers(program)
     map_switches = set_switches(table, vectors, switches, initializers)
-    leftovers.read_leftovers(table)
+    read_leftovers(table)
 
     bindings = {
         given: tuple(_elements(table, lights, initializers, given)) for given in graph.inputs

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import combinations, takewhile
 from typing import TypeAlias
 
 from shadelab.binding import words
@@ -25,28 +25,31 @@ _COMMON_WORDS = {"light", "u", "g", "color", "diffuse", "specular", "ambient", "
 def group_lights(table: Table, vectors: Vectors) -> None:
     """Make each light's position the owner of its direction, target and half vector."""
     positions = table.meaning_one_of("light_position")
-    for given in table.meaning_one_of(*LIGHT_VECTORS):
-        if given in positions:  # A struct may hold one position in two spaces.
-            twins = [
-                p for p in positions if p.path[:-1] == given.path[:-1] and shared_struct(p, given)
-            ]
-            spaces = {table.readings[twin].space for twin in twins}
-            table.owners |= {given: twins[0]} if len(spaces) > 1 and twins[0] != given else {}
-        if given in positions or given in table.owners:
-            continue
+    for first, second in combinations(positions, 2):  # A struct may hold one in two spaces.
+        is_beside = shared_struct(first, second) and first.path[:-1] == second.path[:-1]
+        if is_beside and table.readings[first].space != table.readings[second].space:
+            table.owners.setdefault(second, first)
+    directions = table.meaning_one_of("light_direction", "to_light")
+    for given in directions:
         cosines = [c for c in vectors.cosines.values() if given in c.parties or given in c.axes]
         met = [p for p in positions if any(p in cosine.parties for cosine in cosines)]
         siblings = [
-            p for p in positions if shared_struct(p, given) or _share_a_selector(table, p, given)
+            p for p in positions if shared_struct(p, given) or _share_a_type(table, p, given)
         ]
-        if table.meaning(given) == "half_vector":
-            met = [other for other in table.meaning_one_of(*LIGHT_VECTORS[:3]) if other != given]
-        if fellows := siblings or met:
-            table.owners[given] = max(fellows, key=lambda other: _affinity(given, other))
+        _give_owner(table, given, siblings or met)
+    for given in table.meaning_one_of("half_vector", "light_target"):
+        _give_owner(table, given, positions + directions)
+
+
+def _give_owner(table: Table, given: Input, candidates: list[Input]) -> None:
+    if candidates:
+        table.owners.setdefault(given, max(candidates, key=lambda other: _affinity(given, other)))
 
 
 def shared_struct(a: Input, b: Input) -> int:
     """How deep the struct is that holds both. A uniform block as such holds all sorts."""
+    if len(a.path) == 1 or a.path[0] != b.path[0]:
+        return 0
     pairs = zip(generic(a.path)[:-1], generic(b.path)[:-1], strict=False)
     shared = [step for step, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
     same_element = first_index(a.path) == first_index(b.path) or None in (*a.path, *b.path)
@@ -58,18 +61,12 @@ def _selectors(table: Table, given: Input) -> list[Input]:
     """The uniforms that may say what kind of light this is."""
     conditions = dict.fromkeys(g.condition for site in _sites(table, given) for g in site.guards)
     inputs = inputs_of(*(c for c in conditions if c not in table.graph.loop_tests))
-    return [
-        other
-        for other in inputs
-        if other.type.is_scalar
-        and (
-            words.says(other, _TYPE_WORDS)
-            or (other.type.base != "float" and shared_struct(other, given))
-        )
-    ]
+    scalars = [other for other in inputs if other.type.is_scalar]
+    beside = [s for s in scalars if s.type.base != "float" and shared_struct(s, given)]
+    return [other for other in scalars if words.says(other, _TYPE_WORDS) or other in beside]
 
 
-def _share_a_selector(table: Table, a: Input, b: Input) -> bool:
+def _share_a_type(table: Table, a: Input, b: Input) -> bool:
     selectors = set(_selectors(table, a)) & set(_selectors(table, b))
     return any(selector.type.base != "float" for selector in selectors)
 
@@ -104,7 +101,7 @@ class Lights:
         self._members: dict[Input, list[Input]] = {}
         for given in table.meaning_one_of(*LIGHT_VECTORS):
             self._members.setdefault(self._root(given), []).append(given)
-        self.counts: dict[Input, list[Input]] = {}  # The lights that each count is of.
+        self._counts: dict[Input, list[Input]] = {}  # The lights that each count is of.
         self._slots: dict[_Key, Slot] = {}
         for root, members in self._members.items():
             slot = self._slot(root, members)
@@ -158,7 +155,7 @@ class Lights:
         return self._places.get((family, index), len(self.slots))
 
     def counted(self, count: Input) -> tuple[int, ...]:
-        families = {generic(root.path) for root in self.counts.get(count, ())}
+        families = {generic(root.path) for root in self._counts.get(count, ())}
         return tuple(place for (family, _), place in self._places.items() if family in families)
 
     def _slot(self, root: Input, members: list[Input]) -> Slot:
@@ -173,11 +170,22 @@ class Lights:
         for selector in dict.fromkeys(s for m in members for s in _selectors(table, m)):
             is_open = selector not in table.readings or table.meaning(selector) == "light_type"
             if is_open and (kinds := self._read_type(selector, root, members, cones)):
-                return Slot(kinds, homogeneous=len(members) == 1)
+                return Slot(kinds, self._sense_at_infinity(root, members))
         near = "spot" if cones else "point"
         if _chooses_by_w(table, root) and 3 not in table.packed.get(root, {}):
-            return Slot(("directional", near), True)
+            return Slot(("directional", near), self._sense_at_infinity(root, members) or 1)
         return Slot((near,))
+
+    def _sense_at_infinity(self, root: Input, members: list[Input]) -> int:
+        """0 where a directional light's direction is held elsewhere."""
+        facing = {
+            p for c in self._vectors.cosines.values() if c.kind == "facing" for p in c.parties
+        }
+        if facing & set(members) - {root}:
+            return 0
+        through = ("swizzle", "construct", "normalize", "*")
+        uses = self._table.uses(self._table.graph.inputs[root], through)
+        return -1 if any(user.op == "negate" for user, _ in uses) else 1
 
     def _read_type(
         self, selector: Input, root: Input, members: list[Input], cones: list[Value]
@@ -211,14 +219,13 @@ class Lights:
         for root in self._members:
             indices = [chooser for site in _sites(table, root) for chooser in site.choosers]
             counters = {v for v in ancestors(*indices) if v.op == "merge"}
-            tests = [
-                u for c in counters for u, _ in table.uses(c, ("construct",)) if u.op in COMPARISONS
-            ]
+            uses = (user for counter in counters for user, _ in table.uses(counter, ("construct",)))
+            tests = [user for user in uses if user.op in COMPARISONS]
             bounds = [a for test in tests for a in test.arguments if a.origin not in counters]
             for given in inputs_of(*bounds):
                 if given.storage == "uniform" and given.type.is_scalar and None not in given.path:
                     table.say(given, "light_count", f"it bounds the loop over `{root.name}`")
-                    self.counts.setdefault(given, []).append(root)
+                    self._counts.setdefault(given, []).append(root)
 
 
 def _chooses_by_w(table: Table, position: Input) -> bool:
@@ -231,6 +238,6 @@ def _chooses_by_w(table: Table, position: Input) -> bool:
 
 def _fixed_function_slot(table: Table, root: Input, is_near: bool, has_cone: bool) -> Slot:
     if not is_near:
-        return Slot(("directional",), True)
+        return Slot(("directional",), 1)
     far = ("directional",) if _chooses_by_w(table, root) else ()
-    return Slot((*far, "point", *(("spot",) if has_cone else ())), True)
+    return Slot((*far, "point", *(("spot",) if has_cone else ())), 1)

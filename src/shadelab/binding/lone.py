@@ -18,7 +18,7 @@ from shadelab.flow.build import build_graph
 from shadelab.flow.graph import Graph, Value, ancestors
 from shadelab.language.load import load_program
 from shadelab.language.program import Program
-from shadelab.language.syntax import Unit
+from shadelab.language.syntax import Symbol, Unit
 from shadelab.language.types import Type
 from shadelab.scene.shaders import ShaderFile, Shaders, Stage
 
@@ -55,7 +55,8 @@ def _with_stage(program: Program, stage: Stage, text: str) -> Program:
 
 def _vertex_stage(program: Program) -> str:
     log.info("there is no vertex shader, so one is made that feeds the fragment shader's inputs")
-    interface = _interface(program.units["fragment"], "in", "out")
+    unit = program.units["fragment"]
+    interface = _interface([s for s in unit.globals if s.storage == "in"], "out", unit.version)
     return "\n".join([*interface, vertex_code(read_feeds(build_graph(program)))])
 
 
@@ -68,22 +69,28 @@ def _fragment_stage(program: Program) -> str:
     outputs = sorted(_vector_outputs(graph, unit), key=lambda o: "back" in words.split(o.name))
     normals = [o for o in outputs if (made := vectors.makeups.get(o.value)) and made.is_normal]
     normals.sort(key=lambda output: "tangent" in vectors.makeups[output.value].signs)
-    if colors := [output for output in outputs if _is_a_color(output, vectors)]:
-        shown, color = f"`{colors[0].name}` is drawn", f"{colors[0].glsl_name}.rgb"
-    elif normals:
-        shown = f"`{normals[0].name}` is drawn as 0.5 + 0.5 * n"
-        color = f"0.5 + 0.5 * normalize({normals[0].glsl_name}.xyz)"
+    colors = [output for output in outputs if _is_a_color(output, vectors)]
+    lines, color = [], "vec3(0.8)"
+    if drawn := next(iter(colors + normals), None):
+        block = drawn.symbol.block
+        taken = [s for s in unit.globals if s is drawn.symbol or (block and s.block == block)]
+        lines = _interface([s for s in taken if s.storage == "out"], "in", unit.version)
+        color = f"{drawn.glsl_name}.xyz"
+        color = color if colors else f"0.5 + 0.5 * normalize({color})"
+        how = "" if colors else " as 0.5 + 0.5 * n"
+        log.info("there is no fragment shader, so `%s` is drawn%s", drawn.name, how)
     else:
-        shown, color = "there is no color or normal to draw, so the model is gray", "vec3(0.8)"
-    log.info("there is no fragment shader: %s", shown)
+        log.warning(
+            "there is no fragment shader, and no color or normal to draw: the model is gray"
+        )
     main = f"void main() {{\n    shadelab_color = vec4({color}, 1.0);\n}}\n"
-    return "\n".join([*_interface(unit, "out", "in"), "out vec4 shadelab_color;", main])
+    return "\n".join([*lines, "out vec4 shadelab_color;", main])
 
 
 class _Output(NamedTuple):
     name: str
     glsl_name: str
-    semantic: str
+    symbol: Symbol
     value: Value
 
 
@@ -96,44 +103,38 @@ def _vector_outputs(graph: Graph, unit: Unit) -> Iterator[_Output]:
             is_its_own = name.startswith(symbol.name) and rest[:1] in ("", ".", "[")
             is_written = value.origin.op != "undefined" and "[]" not in rest
             if is_its_own and is_written and value.type.is_vector and value.type.rows > 2:
-                yield _Output(name, symbol.glsl_name + rest, symbol.semantic or "", value)
+                yield _Output(name, symbol.glsl_name + rest, symbol, value)
 
 
 def _is_a_color(output: _Output, vectors: Vectors) -> bool:
-    if "color" in words.split(output.name) or output.semantic.startswith("COLOR"):
+    if "color" in words.split(output.name) or (output.symbol.semantic or "").startswith("COLOR"):
         return True
     made = vectors.makeups.get(output.value)
     is_geometry = made is not None and ("position" in made.signs or made.has_normal)
     return not is_geometry and any(source in vectors.cosines for source in ancestors(output.value))
 
 
-def _interface(unit: Unit, storage: str, other_side: str) -> list[str]:
-    """Declarations that match the unit's inputs or outputs."""
-    symbols = [
-        s for s in unit.globals if s.storage == storage and not s.glsl_name.startswith("gl_")
-    ]
+def _interface(symbols: list[Symbol], keyword: str, version: int) -> list[str]:
+    """Declarations that match these, from the other stage's side."""
     structs: dict[str, str] = {}
     lines: list[str] = []
     bare_members: dict[str, list[str]] = {}
-    for symbol in symbols:
-        location = symbol.layout.get("location")
-        head = (
-            f"layout(location = {location}) "
-            if location is not None and unit.version >= 410
-            else ""
+    for symbol in (symbol for symbol in symbols if not symbol.glsl_name.startswith("gl_")):
+        place = symbol.layout.get("location") if version >= 410 else None
+        head = "" if place is None else f"layout(location = {place}) "
+        mode = "".join(
+            f"{q} " for q in ("flat", "smooth", "noperspective") if q in symbol.qualifiers
         )
-        flat = "".join(f"{q} " for q in ("flat", "noperspective") if q in symbol.qualifiers)
         if symbol.block and symbol.type.name == symbol.block:
             members = _members(symbol.type, structs, in_a_block=True)
-            lines.append(f"{head}{other_side} {symbol.block} {{ {members} }} {symbol.glsl_name};")
-        elif symbol.block:
-            member = flat + _declaration(symbol.type, symbol.glsl_name, structs)
-            bare_members.setdefault(symbol.block, []).append(member)
+            lines.append(f"{head}{keyword} {symbol.block} {{ {members} }} {symbol.glsl_name};")
+            continue
+        declaration = _declaration(symbol.type, symbol.glsl_name, structs)
+        if symbol.block:
+            bare_members.setdefault(symbol.block, []).append(mode + declaration)
         else:
-            lines.append(
-                f"{head}{flat}{other_side} {_declaration(symbol.type, symbol.glsl_name, structs)}"
-            )
-    lines += [f"{other_side} {block} {{ {' '.join(m)} }};" for block, m in bare_members.items()]
+            lines.append(f"{head}{mode}{keyword} {declaration}")
+    lines += [f"{keyword} {block} {{ {' '.join(m)} }};" for block, m in bare_members.items()]
     return [*structs.values(), *lines]
 
 

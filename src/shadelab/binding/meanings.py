@@ -98,7 +98,7 @@ class Slot:
     """One of the lights that a shader has room for."""
 
     kinds: tuple[str, ...]  # The types of light that it can show.
-    homogeneous: bool = False  # A directional light's position is the way toward it, with w = 0.
+    at_infinity: int = 0  # A directional light's position is the way toward it (1) or away (-1).
     falloff: Vec3 = (1.0, 0.0, 0.0)  # The attenuation that the shader fixes in its code.
 
 

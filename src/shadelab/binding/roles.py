@@ -20,11 +20,13 @@ def read_roles(table: Table, vectors: Vectors) -> None:
         if given in met:
             _read_direction(table, vectors, given)
     for given in filter(is_triple, table.unread()):
-        if meaning := named_vector(given):
+        products = (user for user, _ in table.uses(table.graph.inputs[given]) if user.op == "*")
+        is_a_factor = any(not any(a.type.is_matrix for a in user.arguments) for user in products)
+        if not is_a_factor and (meaning := _named_vector(given)):
             table.say(given, meaning, "by its name", guessed=True)
 
 
-def named_vector(given: Input) -> str | None:
+def _named_vector(given: Input) -> str | None:
     if words.says(given, "color ambient diffuse specular intensity attenuation"):
         return None
     if words.is_of_the_eye(given) and words.says(given, "position"):

@@ -33,7 +33,7 @@ def read_samplers(table: Table, vectors: Vectors, terms: list[Term]) -> None:
             table.say(given, "normal_map", "its texels become a direction")
         elif given.type.is_sampler:
             colors = any(given in term.inputs and term.kind == "diffuse" for term in terms)
-            if not (colors and named_map(given) == "height_map"):
+            if not (colors and _named_map(given) == "height_map"):
                 _read_by_name(table, given)
     for given in table.unread():
         if given.type.is_sampler:
@@ -77,7 +77,7 @@ def _coordinates(vectors: Vectors, lookups: list[Value]) -> set[Value]:
     return seen
 
 
-def named_map(given: Input) -> str | None:
+def _named_map(given: Input) -> str | None:
     metallic, rough = words.says(given, "metallic"), words.says(given, "roughness")
     if (metallic and rough) or words.says(given, "orm mra arm"):
         return "metallic_roughness_map"
@@ -87,7 +87,7 @@ def named_map(given: Input) -> str | None:
 
 
 def _read_by_name(table: Table, given: Input) -> None:
-    meaning = named_map(given)
+    meaning = _named_map(given)
     if meaning is None:
         return
     scaled = set(filter(None, map(table.meaning, table.graph.inputs)))

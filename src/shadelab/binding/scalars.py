@@ -7,8 +7,16 @@ from typing import TypeAlias
 import numpy as np
 
 from shadelab.binding import words
-from shadelab.binding.table import Part, Table, inputs_of, number, uniform_part, uniform_parts
-from shadelab.binding.vectors import Cosine, Source, Vectors
+from shadelab.binding.table import (
+    Part,
+    Table,
+    inputs_of,
+    number,
+    uniform_part,
+    uniform_parts,
+    unspread,
+)
+from shadelab.binding.vectors import Cosine, Vectors
 from shadelab.flow.graph import Input, Value, ancestors
 from shadelab.scene.arrays import Vec3, vec3
 
@@ -28,7 +36,7 @@ def read_scalars(table: Table, vectors: Vectors) -> Falloffs:
             _read_exponent(table, value)
     falloffs: Falloffs = {}
     for value in table.graph.values:
-        if value.op == "/" and value.arguments[1].type.is_scalar:
+        if value.op == "/" and unspread(value.arguments[1]).type.is_scalar:
             falloffs |= _read_attenuation(table, vectors, value)
     for value in table.graph.values:
         if distance := _distance(table, vectors, value):
@@ -83,24 +91,24 @@ def _read_cone(table: Table, value: Value, cosine: Cosine) -> None:
     light = next((i for i in _inputs(cosine) if table.meaning(i) == "light_position"), None)
     if light is None:
         return
-    edges: dict[Part, str] = {}
+    edges: dict[Part, tuple[str, float]] = {}
     exponents: list[Part] = []
     for user, other, unit in _cone_operands(table, value, "cos", 0):
         for part in uniform_parts(other):
+            is_a_coordinate = part[0] in table.readings and part[1] != 3
             if user.op == "pow":
                 exponents.append(part)
-            elif part[0].type.base == "float" and not (
-                part[1] is not None and part[1] < 3 and part[0] in table.readings
-            ):
+            elif part[0].type.base == "float" and not is_a_coordinate:
                 edges.setdefault(part, _angle_unit(other, unit))
     # The edge that the cosine meets first is the outer one, unless the names say otherwise.
     order = sorted(edges, key=lambda p: words.says(p[0], "inner") - words.says(p[0], "outer"))
     for part, edge in zip(order, ("outer", "inner"), strict=False):
-        _say(table, part, f"cone_{edge}_{edges[part]}", "it bounds a spot's cone", light)
-    for given, component in exponents:
-        if component is None:
-            reason = "a spot's exponent, kept low so that the cone is evenly lit"
-            table.say(given, None, reason, value=0.01 if edges else 1)
+        unit, scale = edges[part]
+        table.say_of_part(part, f"cone_{edge}_{unit}", "it bounds a spot's cone", scale=scale)
+        table.owners.setdefault(part[0], light)
+    for given in (given for given, component in exponents if component is None):
+        reason = "a spot's exponent, kept low so that the cone is evenly lit"
+        table.say(given, None, reason, value=0.01 if edges else 1)
 
 
 def _cone_operands(
@@ -112,6 +120,8 @@ def _cone_operands(
         others = [a for a in user.arguments if a is not operand]
         if user.op in ("acos", "degrees"):
             later.append((user, "radians" if user.op == "acos" else "degrees"))
+        elif user.op in "*/" and all(other.origin.op in ("length", "*") for other in others):
+            later.append((user, unit))  # Normalizing after the fact.
         elif (
             user.op in ("-", "/", "step", "smoothstep", "pow", *COMPARISONS) and user.type.is_scalar
         ):
@@ -121,15 +131,16 @@ def _cone_operands(
         yield from _cone_operands(table, user, then, depth + 1)
 
 
-def _angle_unit(value: Value, unit: str) -> str:
+def _angle_unit(value: Value, unit: str) -> tuple[str, float]:
+    """The unit of the angle that `value` is made from, and 2 if that is the cone's whole width."""
     made_of = list(ancestors(value))
-    numbers = [n for v in made_of if (n := number(v))]
-    if (
-        any(v.op == "radians" for v in made_of)
-        or np.isclose(numbers, [[180], [np.pi / 180]], 0.01).any()
-    ):
-        return "degrees"
-    return "radians" if any(v.op == "cos" for v in made_of) else unit
+    operations = {source.op for source in made_of}
+    numbers = [n for source in made_of if (n := number(source))]
+    if "radians" in operations or np.isclose(numbers, [[180], [np.pi / 180]], 0.01).any():
+        unit = "degrees"
+    elif "cos" in operations:
+        unit = "radians"
+    return unit, 2.0 if unit != "cos" and {2, 0.5} & set(numbers) else 1.0
 
 
 # Distances
@@ -156,14 +167,14 @@ def _distance(table: Table, vectors: Vectors, value: Value) -> _Term | None:
     squared = value.op == "dot"
     if squared and (len(makeups) < 2 or makeups[0] != makeups[1]):
         return None
-    sources: set[Source] = {source for made in makeups for source in made.signs}
-    lights = [i for i in table.meaning_one_of("light_position") if i in sources]
+    sources = [source for made in makeups for source in made.signs]
+    lights = [s for s in sources if isinstance(s, Input) and table.meaning(s) == "light_position"]
     return _Term(degree=1 + squared, light=lights[0]) if lights else None
 
 
 def _polynomial(table: Table, vectors: Vectors, value: Value, depth: int = 0) -> list[_Term]:
     """Empty where the value is no polynomial in the distance."""
-    value = value.origin
+    value = unspread(value)
     if (constant := number(value)) is not None:
         return [_Term(constant)]
     if part := uniform_part(value):

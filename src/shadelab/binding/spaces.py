@@ -115,8 +115,9 @@ class _Solution:
             )
         elif value.op.startswith("tex"):
             self.nodes[value] = value
-        elif operands:
-            self.nodes[value] = self.nodes[operands[0]]
+        elif operands:  # Where they disagree, the surface's position is the surer.
+            placed = [a for a in operands if "position" in self.vectors.makeups[a].signs]
+            self.nodes[value] = self.nodes[(placed or operands)[0]]
         elif parts := [
             self.nodes[p.arguments[0]] for p in _swizzles(value) if p.arguments[0] in self.nodes
         ]:
@@ -168,12 +169,12 @@ class _Solution:
     def _is_for_normals(self, matrix: Input) -> bool:
         if matrix in self.table.readings:
             return self.table.meaning(matrix) == "normal_matrix"
-        cargo = self.carried[matrix]
+        cargo, role = self.carried[matrix], words.matrix_role(matrix)
         if matrix in self.chain.ends or matrix in self.reworked or "position" in cargo:
             return False
-        return words.is_normal_matrix(matrix) or (
-            "normal" in cargo and not words.matrix_role(matrix)
-        )
+        if words.is_normal_matrix(matrix):  # The view's own is for lights' directions.
+            return role != (1, 2) or "normal" in cargo
+        return "normal" in cargo and not role
 
     # Weighing
 

@@ -23,26 +23,31 @@ class Table:
         self.packed: dict[Input, dict[int, str]] = {}  # The meanings of single components.
         self.settings: dict[Input, float] = {}  # Of the switches.
         self.not_understood: list[Input] = []
+        self._by_meaning: dict[str | None, list[Input]] = {}
 
     def say(self, given: Input, meaning: str | None, reason: str, **details: Any) -> None:
         if given not in self.readings:
-            self.readings[given] = reading(given, meaning, reason, **details)
+            self.readings[given] = _reading(given, meaning, reason, **details)
+            self._by_meaning.setdefault(meaning, []).append(given)
 
     def amend(self, given: Input, **details: Any) -> None:
+        if "meaning" in details:
+            self._by_meaning[self.meaning(given)].remove(given)
+            self._by_meaning.setdefault(details["meaning"], []).append(given)
         self.readings[given] = replace(self.readings[given], **details)
 
     def say_of_part(self, part: Part, meaning: str, reason: str, **details: Any) -> None:
         given, component = part
         if component is None:
             self.say(given, meaning, reason, **details)
-        else:
+        elif component < given.type.rows:
             self.packed.setdefault(given, {}).setdefault(component, meaning)
 
     def meaning(self, given: Input) -> str | None:
         return self.readings[given].meaning if given in self.readings else None
 
     def meaning_one_of(self, *meanings: str) -> list[Input]:
-        return [given for given in self.graph.inputs if self.meaning(given) in meanings]
+        return [given for meaning in meanings for given in self._by_meaning.get(meaning, ())]
 
     def unread(self, storage: str = "uniform") -> list[Input]:
         return [i for i in self.graph.inputs if i.storage == storage and i not in self.readings]
@@ -62,6 +67,14 @@ class Table:
         """The values that gl_Position is computed from."""
         return set(ancestors(self.graph.position)) if self.graph.position else set()
 
+    def computed_from(self, *meanings: str) -> set[Value]:
+        """The values that an input with one of these meanings has a part in."""
+        found = {self.graph.inputs[given] for given in self.meaning_one_of(*meanings)}
+        for value in self.graph.values:
+            if not found.isdisjoint(value.arguments):
+                found.add(value)
+        return found
+
     def uses(self, value: Value, through: Iterable[str] = ()) -> Iterator[tuple[Value, Value]]:
         """Each operation on `value`, with its operand, looking past copies and `through`."""
         passed = COPIES | {"merge", *through}
@@ -76,7 +89,7 @@ class Table:
                     pending.append(user)
 
 
-def reading(given: Input, meaning: str | None, reason: str, **details: Any) -> Binding:
+def _reading(given: Input, meaning: str | None, reason: str, **details: Any) -> Binding:
     if details.get("value") is not None:
         details["value"] = np.asarray(details["value"], float)
     details |= {"reason": reason, "location": given.symbol.location}
@@ -99,12 +112,19 @@ def number(value: Value) -> float | None:
     return float(constant.flat[0])
 
 
+def unspread(value: Value) -> Value:
+    """What this is a copy of, looking past `vec3(x)` and `float(x)` of a scalar."""
+    value = value.origin
+    while value.op == "construct" and len({a.origin for a in value.arguments}) == 1:
+        if not value.arguments[0].type.is_scalar or value.type.is_matrix:
+            break
+        value = value.arguments[0].origin
+    return value
+
+
 def uniform_part(value: Value) -> Part | None:
     """The scalar uniform, or the component of a vector one, that this value is a copy of."""
-    value = value.origin
-    if value.op == "construct" and len(value.arguments) == 1 and value.arguments[0].type.is_scalar:
-        value = value.arguments[0].origin
-    component = None
+    value, component = unspread(value), None
     if value.op == "swizzle" and len(value.components) == 1:
         value, component = value.arguments[0].origin, value.components[0]
     given = value.input

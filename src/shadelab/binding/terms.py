@@ -11,7 +11,7 @@ from shadelab.flow.graph import COPIES, Input, Value, ancestors
 Kind: TypeAlias = Literal["ambient", "diffuse", "specular"]
 
 # A product's factors are inputs, and these marks: "diffuse" and "specular" for the cosines,
-# "facing" for n.v, and "fixed" for a constant that the author chose as a color or a strength.
+# "facing" for n.v, "fixed" for a constant that the author chose, and "dim" for a small one.
 _Product: TypeAlias = frozenset[Input | str]
 _Sum: TypeAlias = tuple[_Product, ...]
 _ONE: _Sum = (frozenset(),)
@@ -45,7 +45,7 @@ def lighting_terms(table: Table, vectors: Vectors) -> list[Term]:
         lights = tuple(i for i in inputs if table.meaning(i) in LIGHT_VECTORS)
         lit = "diffuse" in product or ("facing" in product and not has_diffuse)
         kind: Kind = "specular" if "specular" in product else "diffuse" if lit else "ambient"
-        fixed = "fixed" in product or (kind == "ambient" and "facing" in product)
+        fixed = bool(product & {"dim", "facing"}) if kind == "ambient" else "fixed" in product
         terms.append(Term(kind, tuple(i for i in inputs if i not in lights), lights, fixed))
     return terms
 
@@ -65,7 +65,8 @@ class _Expansion:
         if value.input:
             return (frozenset({value.input}),) if self._may_be_a_factor(value.input) else _ONE
         if value.constant is not None:
-            return _ONE if number(value) in (0, 1) else (frozenset({"fixed"}),)
+            marks = {"fixed", "dim"} if value.constant.flat[:3].max() <= 0.5 else {"fixed"}
+            return _ONE if number(value) in (0, 1) else (frozenset(marks),)
         if value in self._vectors.cosines:
             return self._of_cosine(self._vectors.cosines[value])
         if is_lookup(value):
@@ -89,12 +90,8 @@ class _Expansion:
             )
         if op == "insert":
             return parts[0] if value.components == (3,) else _plus(value.arguments, parts)
-        if op == "mix" and _marks(parts[2]) == _ONE:
-            for lit, other in ((0, 1), (1, 0)):  # Fog, or a tint, over what is already lit.
-                if _marks(parts[lit]) != _ONE and _is_plain_uniform(parts[other]):
-                    return parts[lit]
         if op == "mix":
-            return _times(_plus(value.arguments[:2], parts), _marks(parts[2]))
+            return _blend(value, parts)
         if op == "merge" and all(a.origin.op in ("constant", "undefined") for a in value.arguments):
             return _marks(tuple(p for c in value.choosers for p in self.sums[c]))  # Toon bands.
         if op in ("-", "min", "max") and value.type.is_scalar and _are_both_varied(value, op):
@@ -136,6 +133,15 @@ def _plus(operands: tuple[Value, ...], parts: list[_Sum]) -> _Sum:
     return tuple(
         p for a, part in pairs if a.origin.op not in ("constant", "undefined") for p in part
     )
+
+
+def _blend(mix: Value, parts: list[_Sum]) -> _Sum:
+    lit = [side for side in (0, 1) if _marks(parts[side]) != _ONE]
+    if not lit:  # The cosine chooses between two colors.
+        return _times(_plus(mix.arguments[:2], parts), _marks(parts[2]))
+    if len(lit) == 1 and _marks(parts[2]) == _ONE and _is_plain_uniform(parts[1 - lit[0]]):
+        return parts[lit[0]]  # Fog, or a tint.
+    return _plus(mix.arguments[:2], parts)
 
 
 def _is_plain_uniform(products: _Sum) -> bool:

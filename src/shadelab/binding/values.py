@@ -91,6 +91,8 @@ def _uniform(binding: Binding, frame: Frame, rig: Rig) -> Array:
         value = np.sum(parts, axis=0)
     else:
         value = _product(binding, frame, rig)
+    if binding.type.is_scalar and value.size > 2 and binding.meaning != "light_attenuation":
+        value = value[:3].mean()  # A strength, where the scene has a color.
     fitted = _fit(np.transpose(value) if binding.transposed else value, binding.type)
     for component, meaning in binding.packed:
         fitted[component] = np.ravel(_value(meaning, binding, frame, rig))[0]
@@ -142,7 +144,7 @@ def _value(meaning: str, binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
 def _placement(meaning: str, binding: Binding, frame: Frame, light: Light) -> ArrayLike:
     here_from_world = frame.matrix(binding.space or "world", "world")
     slot = binding.slots[binding.light or 0] if binding.slots else None
-    at_infinity = slot is not None and slot.homogeneous and light.type == "directional"
+    at_infinity = slot.at_infinity if slot and light.type == "directional" else 0
     if meaning == "light_position" and not at_infinity:
         return move_points(here_from_world, light.position)
     rays = np.array(light.direction)
@@ -151,7 +153,8 @@ def _placement(meaning: str, binding: Binding, frame: Frame, light: Light) -> Ar
     if meaning == "half_vector":
         rays = rays - _to_eye(frame)
     rays = unit(move_directions(here_from_world, rays))
-    return (*(rays if meaning == "light_direction" else -rays), 0)
+    is_along = meaning == "light_direction" or (meaning == "light_position" and at_infinity < 0)
+    return (*(rays if is_along else -rays), 0)
 
 
 def _to_eye(frame: Frame) -> Array:

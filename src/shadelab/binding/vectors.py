@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from shadelab.binding import words
 from shadelab.binding.products import Products
-from shadelab.binding.table import Table, is_lookup, is_triple, number
+from shadelab.binding.table import Table, is_lookup, is_triple, number, uniform_part, unspread
 from shadelab.flow.graph import COPIES, Input, Value
 
 #: A uniform or a sampler; or "position", "normal", "tangent", "constant", "eye" (a point that
@@ -168,7 +168,10 @@ class Vectors:
         part, sign = part.origin, 1
         while part.op in ("negate", "*", "-", "+"):
             sign *= -1 if part.op == "negate" else 1
-            part = next((a for a in part.arguments if number(a) is None), part.arguments[0]).origin
+            varied = [a.origin for a in part.arguments if number(a) is None and not uniform_part(a)]
+            if len(varied) != 1:
+                return None  # Such as the difference of two heights.
+            part = varied[0]
         whole = self.makeups.get(part.arguments[0]) if part.op == "swizzle" else None
         return whole and whole.times(sign)
 
@@ -199,17 +202,17 @@ class Vectors:
         return Makeup({**point.signs, **opposed})  # Anything else only displaces the point.
 
     def _scaled(self, value: Value, parts: list[Makeup | None]) -> Makeup | None:
-        varied = [
-            i for i, part in enumerate(parts) if part and value.arguments[i].origin.constant is None
+        """Arithmetic between a vector and something that is no geometry."""
+        is_varied = [
+            bool(p) and a.origin.constant is None
+            for p, a in zip(parts, value.arguments, strict=True)
         ]
-        index = varied[0] if varied else 0 if parts[0] else 1
-        made, other = parts[index], value.arguments[1 - index]
-        if made is None or (
-            other.type.is_vector and other.origin.constant is None and value.op in "*/"
-        ):
+        index = is_varied.index(True) if any(is_varied) else int(parts[0] is None)
+        made, other = parts[index], unspread(value.arguments[1 - index])
+        if made is None or value.op in "+-":
+            return made and made.times(-1 if value.op == "-" and index else 1)
+        if other.type.is_vector and other.constant is None and not made.is_surface_point:
             return None  # Colors are multiplied like this; directions are not.
-        if value.op in "+-":
-            return made.times(-1) if value.op == "-" and index else made
         if "tangent" in made.signs and (weight := self._whole(other)):
             self.normal_maps.update(weight.samplers)
         if value.op == "/" and made.parties and number(other) is None and "position" in made.signs:

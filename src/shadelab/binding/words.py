@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from shadelab.flow.graph import Input
+from shadelab.flow.slots import type_at
 from shadelab.scene.frame import Space
 
 # Each line is a word and its other spellings.
@@ -23,7 +24,7 @@ texture tex textures map maps sampler image img
 matrix mat mtx matrices xform mx
 material mtl materials surface
 model obj object local
-world global
+world
 view eye camera cam viewer observer
 projection proj perspective persp ortho clip prj
 inverse inv inverted
@@ -65,7 +66,7 @@ offset shift bias
 target
 half halfway
 fog
-space to from base frag screen size gamma exposure near far start end min max depth type
+space to from global base frag screen size gamma exposure near far start end min max depth type
 """
 _SPELLINGS = {
     spelling: line.split()[0] if not line.startswith("space") else spelling
@@ -111,7 +112,7 @@ def _parts(token: str) -> tuple[str, ...]:
         prefix = token[:length]
         if best.get(length) and (length == 1 or prefix in ("mv", "mvp", "vp", "in", "my")):
             return (prefix, *best[length])
-    return (token,)
+    return (token[:4],) if token[:4] in ("spec", "ambi") else (token,)  # These are often misspelt.
 
 
 def last_words(given: Input) -> tuple[str, ...]:
@@ -142,9 +143,19 @@ def is_of_a_light(given: Input) -> bool:
 
 
 def is_of_the_eye(given: Input) -> bool:
-    if says(given, "light directional spot"):
+    if says(given, "light directional spot l"):
         return False
+    if is_of_a_light(given) and len(given.path) > 1 and not _has_another_position(given):
+        return False  # As in `light.viewPosition`, which names a space.
     return says(given, "view") or (mentions(given, "view") and not is_of_a_light(given))
+
+
+def _has_another_position(given: Input) -> bool:
+    holder = given.symbol.type
+    for step in given.path[1:-1]:
+        holder = type_at(holder, step)
+    others = (split(name) for name, _ in holder.fields if name != given.path[-1])
+    return holder.name == given.symbol.block or any("position" in other for other in others)
 
 
 def spelled_space(words: tuple[str, ...], of_the_eye: bool = False) -> Space | None:

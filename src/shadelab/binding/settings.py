@@ -1,0 +1,85 @@
+"""Uniforms beside the lighting equation: fog, gamma, PBR's numbers and the like."""
+
+from shadelab.binding import words
+from shadelab.binding.roles import LIGHT_VECTORS
+from shadelab.binding.table import Table, number, uniform_part
+from shadelab.flow.graph import Input, Value, ancestors
+
+_FOG_END = ("fog", "end far max range")
+# The first line whose every group has a word in the name applies: a meaning, or else a value.
+_SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
+    (("fog", "start near min"), "beyond"),
+    (_FOG_END, "beyond"),
+    (("fog",), 0),
+    (("shadow", "size"), 1),
+    (("shadow", "offset"), 0.005),
+    (("bands levels steps shades",), 4),
+    (("gamma",), "gamma"),
+    (("exposure",), 1),
+    (("time",), "time"),
+    (("metallic",), "material_metallic"),
+    (("roughness",), "material_roughness"),
+    (("occlusion",), 1),
+    (("opacity", "cone threshold test ref discard"), "alpha_cutoff"),
+    (("opacity",), "material_opacity"),
+    (("emissive",), 1),
+    (("shininess",), "material_shininess"),
+    (("specular", "exponent"), "material_shininess"),
+    (("normal bump", "intensity scale"), "normal_strength"),
+    (("height", "scale intensity"), 0),
+    (("near",), "near"),
+    (("far",), "beyond"),
+    (("light", "range"), "light_range"),
+    (("rim", "exponent"), 3),
+    (("uv texture scale", "scale"), 1),
+)
+_VECTORS: tuple[tuple[tuple[str, ...], str | float], ...] = (
+    (("fog",), 0.5),
+    (("emissive ke",), "material_emissive"),
+    (("resolution",), "resolution"),
+    (("screen window", "size"), "resolution"),
+    (("offset add",), 0),
+    (("scale",), 1),
+)
+
+
+def read_settings(table: Table) -> None:
+    for given in table.unread():
+        if given.type.is_vector or given.type.is_scalar:
+            _read_by_name(table, given)
+    lit, placed = table.computed_from("normal", *LIGHT_VECTORS), table.computed_from("position")
+    for mix in (value for value in table.graph.values if value.op == "mix"):
+        first, second, amount = mix.arguments
+        if (first in lit) != (second in lit) and amount in placed and amount not in lit:
+            _read_fog(table, second if first in lit else first, amount)
+        elif 0.02 <= (number(first) or 0) <= 0.08 and (part := uniform_part(amount)):
+            table.say_of_part(part, "material_metallic", "it blends from a paint's reflectance")
+    for value in table.graph.values if table.meaning_one_of("material_metallic") else ():
+        part = uniform_part(value.arguments[0]) if value.op == "*" else None
+        if part and part == uniform_part(value.arguments[1]):
+            table.say_of_part(part, "material_roughness", "it is squared, beside a metalness")
+
+
+def _read_by_name(table: Table, given: Input) -> None:
+    for groups, answer in _SCALARS if given.type.is_scalar else _VECTORS:
+        is_its_own = groups == ("fog",) or words.says(given, groups[-1])
+        if not is_its_own or not all(words.mentions(given, group) for group in groups):
+            continue
+        if isinstance(answer, str):
+            table.say(given, answer, "by its name", scale=2.0 if groups == _FOG_END else 1.0)
+        else:
+            table.say(given, None, "by its name: a value that changes little", value=answer)
+
+
+def _read_fog(table: Table, color: Value, amount: Value) -> None:
+    """Fog is blended with the lit color by the surface's position alone."""
+    if (given := color.origin.input) and given.storage == "uniform":
+        table.say(given, None, "the color of fog", value=0.5)
+    for value in ancestors(amount):
+        parts = [part for argument in value.arguments[:2] if (part := uniform_part(argument))]
+        if value.op in ("-", "smoothstep") and len(parts) == 2:
+            start, end = parts[::-1] if value.op == "-" else parts
+            table.say_of_part(start, "beyond", "fog starts there")
+            table.say_of_part(end, "beyond", "fog ends there", scale=2.0)
+        elif value.op == "*" and parts and parts[0][1] is None:
+            table.say(parts[0][0], None, "the density of fog", value=0)
