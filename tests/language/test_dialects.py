@@ -167,6 +167,20 @@ PROGRAMS = {
     "interpolation differs, as 440 allows": pair(
         "out vec4 v;", f"v = {IT};", "flat in vec4 v;", "v", 440
     ),
+    "three stages linked by location": {
+        **pair(
+            "layout(location = 0) out vec4 a;",
+            f"a = {IT};",
+            "layout(location = 0) in vec4 d;",
+            "d",
+            410,
+        ),
+        "geom": """#version 410
+        layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;
+        layout(location = 0) in vec4 b[]; layout(location = 0) out vec4 c;
+        void main() { for (int i = 0; i < 3; i++) {
+            c = b[i]; gl_Position = gl_in[i].gl_Position; EmitVertex(); } }""",
+    },
     "a geometry stage": {
         **pair("out vec4 a;", f"a = {IT};", "in vec4 b;", "b"),
         "geom": """#version 150

@@ -108,6 +108,18 @@ def test_a_glsl_partner_links_with_a_lone_stage(device):
     assert center(device, load(pixel, vert=vert)) == [3, 3, 3, 3]
 
 
+def test_one_texture_may_be_measured_and_compared():
+    pixel = """texture2D _Depth; SamplerComparisonState less;
+    float4 main(float2 uv : TEXCOORD) : SV_Target {
+        float w, h; _Depth.GetDimensions(w, h); return _Depth.SampleCmpLevelZero(less, uv / w, 1);
+    }"""
+    uniforms = [s for s in load({"a.fx": pixel}).units["fragment"].globals if s.type.is_sampler]
+    assert sorted((s.name, s.type.name) for s in uniforms) == [
+        ("_Depth", "sampler2D"),
+        ("_Depth", "sampler2DShadow"),
+    ]
+
+
 def test_an_error_is_at_the_users_line():
     (fault,) = faults({"a.fx": EFFECT.replace("c * lit", "hue * lit")})
     assert fault.location == Location("a.fx", 15, 12)

@@ -57,7 +57,7 @@ def _link_varyings(earlier: Unit, later: Unit) -> None:
             _leave_unfed(earlier, later, input)
         elif output:
             if output.glsl_name != input.glsl_name:
-                rename(earlier, output, f"varying_{number}")
+                rename(earlier, output, f"from_{earlier.stage}_{number}")
                 rename(later, input, output.glsl_name)
             if _interpolation(output) != _interpolation(input):
                 earlier.version, later.version = (max(u.version, 440) for u in (earlier, later))

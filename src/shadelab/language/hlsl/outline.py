@@ -215,8 +215,10 @@ def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> No
         name, type, value = variable.name, variable.type, variable.value
         if buffer := re.fullmatch(r"ConstantBuffer< (\w+) >", type):
             type = buffer[1]
-        if type in _STATE or re.fullmatch(r"texture([123]D|CUBE)?", type):
-            continue  # In Direct3D 9, code reaches a texture only through a sampler.
+        if old := re.fullmatch(r"(?i)texture([123]D|CUBE)?", type):  # Effects take any case.
+            type = "Texture" + (old[1] or "2D").upper().replace("CUBE", "Cube")
+        if type in _STATE:
+            continue
         if re.match(r"(?i)sampler|\w*(texture|buffer\b)", type) and type not in outline.structs:
             outline.resources[name.text] = variable
             type, value = type + lookups.get(name.text, "") * (type == "sampler"), []

@@ -57,8 +57,8 @@ def _refolded(glsl: str) -> str:
     """Undo what SPIR-V spells out: matrix casts, stores to swizzles, and loops' conditions."""
     glsl = re.sub(r"(?m)^(.*_control_flow_attributes.*| +SPIRV_CROSS_[A-Z]+)$", "", glsl)  # Hints.
     glsl = re.sub(r"\n\n+", "\n", glsl)
-    cast = r"mat3\(([\w.\[\]]+)\[0\]\.xyz, \1\[1\]\.xyz, \1\[2\]\.xyz\)"
-    glsl = re.sub(cast, r"mat3(\1)", glsl)
+    cast = r"(mat[\dx]+)\(([\w.\[\]]+)\[0\]([.xyz]*), \2\[1\]\3, \2\[2\]\3(?:, \2\[3\]\3)?\)"
+    glsl = re.sub(cast, r"\1(\2)", glsl)
 
     def store(match: re.Match[str]) -> str:
         pairs = re.findall(r"\.([xyzw]) = _\d+\.([xyzw]);", match[0])
@@ -81,15 +81,17 @@ def _refolded(glsl: str) -> str:
 
 def _with_textures(glsl: str, outline: Outline) -> str:
     """The translator names a sampler for a texture and a state; the texture is what matters."""
-    seen = set()
-    for whole, name in re.findall(r"^(uniform \w+ (SPIRV_Cross_Combined\w+).*)", glsl, re.M):
+    kinds: dict[str, list[str]] = {}  # One texture may be read both plainly and as a shadow map.
+    combined = r"(?m)^(uniform (\w+) (SPIRV_Cross_Combined\w+).*)"
+    for whole, kind, name in re.findall(combined, glsl):
         both = name.removeprefix("SPIRV_Cross_Combined")
         textures = [t for t in outline.resources if both.lstrip("_").startswith(t.lstrip("_"))]
         exact = [t for t in textures if both[len(t) :] in outline.resources]
         texture = max(exact or textures or [both], key=len)
-        glsl = glsl.replace(whole, "") if texture in seen else glsl
-        glsl = re.sub(rf"\b{name}\b", f"{texture.strip('_')}_texture", glsl)
-        seen.add(texture)
+        seen = kinds.setdefault(texture, [])
+        glsl = glsl.replace(whole, "") if kind in seen else glsl
+        seen.append(kind)
+        glsl = re.sub(rf"\b{name}\b", f"{texture}_{seen.index(kind)}_texture", glsl)
     return glsl
 
 
