@@ -177,7 +177,9 @@ class _Sharing:
         is_shared = {"diffuse", "specular"} <= kinds and not named
         if is_shared and (not colored or self._is_taken(given, "material_diffuse")):
             return (*light, material)
-        return (*light, material) if kind == "diffuse" and not colored else (material, *light)
+        if colored:
+            return material, *light
+        return (*light, material) if kind == "diffuse" else (material,)
 
     def _ambient_options(self, given: Input, is_named: bool) -> tuple[str, ...]:
         terms = self.terms_of(given)

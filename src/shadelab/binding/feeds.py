@@ -72,6 +72,15 @@ class _Reader:
         uniforms = [i for i in table.graph.inputs if i.storage == "uniform" and is_triple(i)]
         if any(given.symbol.name == "gl_LightSource" for given in uniforms):
             return "view"
+        has_a_frame = any(given.type.is_matrix for given in self.inputs)
+        if vectors.normal_maps and not has_a_frame and not table.meaning_one_of("normal"):
+            return "tangent" if set(self.inputs) - set(table.readings) else "view"
+        for vector, product in self._products.transforms.values():
+            last = product.factors[-1] if product.factors else None
+            if last and isinstance(last.matrix, Input) and vector not in self._products.routes:
+                role = None if last.inverted else words.matrix_role(last.matrix)
+                if role and role[1] == 2:  # It brings a light into view space.
+                    return "view"
         surface = table.meaning_one_of("position", "normal")
         for given in (*surface, *filter(words.is_of_a_light, uniforms)):
             if space := words.spelled_space(words.last_words(given)):
@@ -92,7 +101,11 @@ class _Reader:
             route = self._products.routes.get(vector)
             if route and route.attribute == given and product.factors and not route.product.factors:
                 first = product.factors[0].matrix
-                if isinstance(first, Input) and not _is_a_frame(first):
+                if (
+                    isinstance(first, Input)
+                    and not _is_a_frame(first)
+                    and not words.says(first, "light shadow")
+                ):
                     role = None if words.is_normal_matrix(first) else words.matrix_role(first)
                     return CHAIN[min(role[0], 2)] if role else "object"
         return self._common
@@ -150,7 +163,7 @@ def _is_a_place(given: Input) -> bool:
 
 
 def _is_in_a_lights_view(given: Input) -> bool:
-    in_its_space = words.says(given, "light") and words.says(given, "space clip projection")
+    in_its_space = words.says(given, "light") and words.says(given, "space clip projection view")
     return given.type.rows > 2 and (
         words.says(given, "shadow") or (in_its_space and given.type.rows == 4)
     )

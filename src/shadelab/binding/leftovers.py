@@ -83,7 +83,7 @@ class _Neutral:
                     else 0.5
                 )
             if user.op in COMPARISONS and user in self._table.graph.loop_tests:
-                return 1
+                return float(operand.origin.op != "merge")  # From 0, and up to 1.
             if user.op in COMPARISONS and user in self._discarding:
                 is_a_ceiling = user.op.startswith(">") == (operand is user.arguments[1])
                 return 1e6 if is_a_ceiling else 0

@@ -25,7 +25,7 @@ _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("emissive",), 1),
     (("shininess",), "material_shininess"),
     (("specular", "exponent"), "material_shininess"),
-    (("normal bump", "intensity scale"), "normal_strength"),
+    (("normal bump", "intensity scale weight"), "normal_strength"),
     (("height", "scale intensity"), 0),
     (("near",), "near"),
     (("far",), "beyond"),

@@ -16,8 +16,8 @@ directional sun
 light lights lighting lamp lite lit lgt
 vertex vert vtx vertices
 normal normals norm nrm nor nrml nml norms
-tangent tangents tan tang
-bitangent binormal bitan binorm bitangents binormals bitang
+tangent tangents tan tang tng tgt
+bitangent binormal bitan binorm bitangents binormals bitang btn
 uv texcoord texcoords uvs st tc
 color colour col colors colours clr rgb rgba tint
 texture tex textures map maps sampler image img
@@ -161,6 +161,7 @@ def _has_another_position(given: Input) -> bool:
 def spelled_space(words: tuple[str, ...], of_the_eye: bool = False) -> Space | None:
     """The space in a name such as `lightPosWorld`, `viewSpaceLight` or `normalWS`."""
     spaces: dict[str, Space] = {"world": "world", "model": "object", "tangent": "tangent"}
+    spaces |= {"ts": "tangent", "ws": "world"}
     spaces |= {} if of_the_eye else {"view": "view"}
     before_space = [a for a, b in pairwise(words) if b == "space"]
     for word in (*before_space, *words):
