@@ -1,0 +1,1 @@
+"""Reading the values of a shader while the driver draws the real scene."""
