@@ -1,0 +1,27 @@
+"""f3d. It takes materials only from files, so its crowd is an OBJ with a thousand of them."""
+
+import f3d
+import job
+
+work, folder, out, size = job.arguments()
+engine = f3d.Engine.create_egl()
+engine.window.size = size
+engine.options.update({"render.backface_type": "hidden", "render.background.color": [0, 0, 0]})
+engine.scene.add(str(folder / "model.obj"))
+light = f3d.LightState()
+light.type, light.position = f3d.LightType.SCENE_LIGHT, job.TO_LIGHT
+light.direction = [-axis for axis in job.TO_LIGHT]
+engine.scene.add_light(light)
+
+
+def image(eye):
+    engine.window.camera.state = f3d.CameraState(eye, (0, 0, 0), (0, 1, 0), job.FOV)
+    return engine.window.render_to_image()
+
+
+if work == "cold":
+    image(job.eye()).save(out)
+else:
+    import numpy as np
+
+    job.orbit(lambda at: np.frombuffer(image(at).content, np.uint8).reshape(*size, -1)[::-1], out)

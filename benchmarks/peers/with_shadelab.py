@@ -1,0 +1,31 @@
+"""shadelab's orbits, through the public interface. Its cold runs are the real command."""
+
+from dataclasses import replace
+
+import job
+
+import shadelab
+
+
+def crowd(folder):
+    for positions, normals, triangles, place, color in job.crowd(folder):
+        material = shadelab.Material(
+            ambient=color, diffuse=color, specular=(job.SPECULAR,) * 3, shininess=job.SHININESS
+        )
+        mesh = shadelab.Mesh(positions, triangles, normals)
+        yield shadelab.Object(mesh, position=place, material=material)
+
+
+work, folder, out, size = job.arguments()
+objects = crowd(folder) if work == "crowd" else shadelab.load(folder / "model.obj").objects
+rays = [-axis for axis in job.TO_LIGHT]
+light = shadelab.Light("directional", direction=rays, ambient=job.AMBIENT)
+scene = shadelab.Scene([replace(each, cull="back") for each in objects], [light])
+
+with shadelab.Renderer(size, samples=1) as renderer:
+
+    def frame(eye):
+        camera = shadelab.Camera(eye, (0, 0, 0), fov=job.FOV, near=job.NEAR, far=job.FAR)
+        return renderer.render(scene, camera).pixels
+
+    job.orbit(frame, out)
