@@ -1,0 +1,36 @@
+"""`shadelab probe`."""
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from shadelab.cli import typed
+from shadelab.cli.options import add_scene_arguments, interruptible, scene_from
+from shadelab.diagnose.probe import probe
+from shadelab.errors import log
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    about = "counted from 0,0 at the top left; the middle, if it is left out"
+    parser.add_argument("--pixel", type=_pixel, metavar="X,Y", help=about)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_scene_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    with interruptible():
+        scene = scene_from(args)
+        trace = probe(scene, args.pixel or (scene.size[0] // 2, scene.size[1] // 2))
+    for note in trace.notes if args.json else ():
+        log.info("%s", note)
+    print(json.dumps(trace.to_dict()) if args.json else trace)
+    return 0
+
+
+def _pixel(text: str) -> tuple[int, int]:
+    try:
+        x, y = typed.numbers(text.lower().replace("x", ","))
+        if x.is_integer() and y.is_integer():
+            return int(x), int(y)
+    except (ArgumentTypeError, ValueError):
+        pass
+    raise ArgumentTypeError(f"`{text}` must be two whole numbers, as in 400,300")
