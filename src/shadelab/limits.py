@@ -10,6 +10,7 @@ TRIANGLES = 50_000_000
 VERTICES = 3 * TRIANGLES
 CONCAVE_CORNERS = 20_000  # In one polygon: clipping ears takes quadratic time at worst.
 LIGHTS = 32
+VIEWS = 10_000  # Frames of a turntable, or cameras of a batch job.
 NODE_DEPTH = 1_000
 NODES = 1_000_000
 SHADER_CHARACTERS = 2_000_000
