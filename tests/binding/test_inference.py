@@ -268,6 +268,13 @@ def test_spare_slots_are_dark_unless_every_light_is_asked_for():
     assert every["lights[2].color"] == pytest.approx(plain["lights[0].color"])
 
 
+def test_a_materials_ambient_gets_all_the_scenes_whichever_slots_are_lit():
+    lit = "Ka + sunColor * dot(n, sunDir) + lampColor * dot(n, lampPos - P)"
+    obj = program("uniform vec3 Ka, sunColor, sunDir, lampColor, lampPos;", fragment=lit)
+    assert values(obj)["Ka"] == pytest.approx([0.1, 0.05, 0.025])
+    assert not values(obj)["sunColor"].any()
+
+
 def test_overrides():
     image = Texture(np.zeros((2, 2)))
     uniforms = {"lights[1].at": (1, 2, 3), "lights.color": (4, 5, 6), "view": range(16)}

@@ -11,6 +11,7 @@ import numpy as np
 
 from shadelab.binding import words
 from shadelab.binding.lights import owner_by_name, shared_struct
+from shadelab.binding.meanings import is_of_one_light
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.table import Table, inputs_of, is_triple, number
 from shadelab.binding.terms import Kind, Term
@@ -34,6 +35,8 @@ def read_colors(table: Table, terms: list[Term]) -> None:
     for term in sorted(terms, key=lambda term: term.kind == "ambient"):
         for need in _NEEDS[term.kind]:
             sharing.supply(term, need)
+    for given in candidates:
+        sharing.find_owner(given)
     _count_ambient_once(table)
     _tint_stand_ins(table)
     _scale_bytes(table, candidates)
@@ -159,8 +162,6 @@ class _Sharing:
             table.say(given, None, f"{reason}, which other inputs already describe", value=1)
             return
         table.say(given, meaning, reason, guessed=guessed)
-        if meaning.startswith("light"):
-            self._find_owner(given)
 
     def _options(self, given: Input, owner: str | None, named: Kind | None) -> tuple[str, ...]:
         """What it could be, likeliest first."""
@@ -193,10 +194,12 @@ class _Sharing:
             return "material_ambient", "light_ambient"
         return "light_ambient", "material_ambient"
 
-    def _find_owner(self, given: Input) -> None:
-        lights = dict.fromkeys(light for term in self.terms_of(given) for light in term.lights)
-        if owner := owner_by_name(self._table, given, list(lights)):
-            self._table.owners.setdefault(given, owner)
+    def find_owner(self, given: Input) -> None:
+        known = self._table.readings.get(given)
+        if known and any(map(is_of_one_light, (known.meaning or "", *known.factors))):
+            lights = dict.fromkeys(light for term in self.terms_of(given) for light in term.lights)
+            if owner := owner_by_name(self._table, given, list(lights)):
+                self._table.owners.setdefault(given, owner)
 
     def supply(self, term: Term, need: str) -> None:
         """Multiply `need` into one of the term's inputs, if the term lacks it."""
@@ -216,8 +219,6 @@ class _Sharing:
         if takers:
             taker = min(takers, key=lambda given: self._reluctance(given, need))
             self._table.amend(taker, factors=(*self._table.readings[taker].factors, need))
-            if need.startswith("light"):
-                self._find_owner(taker)
 
     def _lacks(self, term: Term, need: str) -> bool:
         return need in _NEEDS[term.kind] and need not in self._has(term)
@@ -229,6 +230,8 @@ class _Sharing:
         is_own = self._is_own(given, need)
         if not is_own and any(term.fixed for term in terms if need in _NEEDS[term.kind]):
             return False
+        if is_own and need.startswith("material"):
+            return False  # It is another of the material's colors.
         if known.storage == "sampler":
             return known.meaning == need.removeprefix("material_") + "_map"
         if (

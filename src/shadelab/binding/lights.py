@@ -80,6 +80,11 @@ def _affinity(a: Input, b: Input) -> tuple[int, bool, int]:
     return shared_struct(a, b), (None in a.path) == (None in b.path), len(shared)
 
 
+def _is_ambient(table: Table, given: Input) -> bool:
+    known = table.readings[given]
+    return "light_ambient" in (known.meaning, *known.factors)
+
+
 def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> Input | None:
     """The light that an input describes: its struct's, else the best named of the `likely`."""
     lights = table.meaning_one_of(*LIGHT_VECTORS)
@@ -88,7 +93,7 @@ def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> I
     if len(likely) == 1 and likely[0] in siblings:
         return likely[0]
     fellows = siblings or likely or lights
-    if is_single and table.meaning(given) == "light_ambient":  # It may be the whole scene's.
+    if is_single and _is_ambient(table, given):  # It may be the whole scene's.
         fellows = [light for light in siblings if None not in generic(light.path)]
         if not fellows and len({table.owners.get(light, light) for light in lights}) > 1:
             fellows = [light for light in lights if _affinity(given, light)[1:] > (True, 0)]
@@ -147,7 +152,7 @@ class Lights:
         if owner not in self._members:
             owner = self._root(owner_by_name(table, given) or given)
         if owner not in self._members:
-            is_global = table.meaning(given) == "light_ambient" and first_index(path) is None
+            is_global = _is_ambient(table, given) and first_index(path) is None
             return None if is_global else 0 if self.slots else index
         family = generic(owner.path)
         if None not in family or first_index(path) is None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from shadelab.binding import words
+from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS
 from shadelab.binding.table import Table, inputs_of, is_lookup
 from shadelab.binding.terms import Term
@@ -10,7 +11,7 @@ from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import COPIES, Input, Value
 from shadelab.scene.material import Texture
 
-_WHITE, _BLACK, _DIM = (1, 1, 1, 1), (0, 0, 0, 1), (0.15, 0.15, 0.15, 1)
+_WHITE, _GRAY, _DIM, _BLACK = ((shade, shade, shade, 1) for shade in (1, 0.5, 0.05, 0))
 _FAR = (3e4, 3e4, 3e4, 1)  # A distance, in a map that holds those.
 _BY_WORD = {
     "normal": "normal_map",
@@ -50,15 +51,20 @@ def _read_lookup_table(table: Table, vectors: Vectors, given: Input) -> None:
     made_of = _coordinates(vectors, lookups)
     is_mapped = any(table.meaning(value.input) == "uv" for value in made_of if value.input)
     uses = (use for v in lookups for use in table.uses(v, ("swizzle", "+", "-", "*")))
-    is_compared = not is_mapped and any(user.op in (*COMPARISONS, "step") for user, _ in uses)
+    is_projected = not is_mapped and any(
+        table.meaning(v.input) == "position" for v in made_of if v.input
+    )
+    is_compared = any(user.op in (*COMPARISONS, "step") for user, _ in uses)
     cosines = {vectors.cosines[value].kind for value in made_of if value in vectors.cosines}
-    if "Shadow" in given.type.name or words.says(given, "shadow") or is_compared:
-        depth = _FAR if is_compared and "Shadow" not in given.type.name else _WHITE
+    if "Shadow" in given.type.name or words.says(given, "shadow") or (is_projected and is_compared):
+        depth = (
+            _FAR if is_compared and not is_mapped and "Shadow" not in given.type.name else _WHITE
+        )
         table.say(given, None, "a shadow map: nothing is in shadow", value=depth)
     elif words.says(given, "brdf"):
         table.say(given, None, "a BRDF table: the Fresnel term is kept", value=(1, 0, 0, 1))
-    elif "Cube" in given.type.name or words.says(given, "environment"):
-        shade = _WHITE if words.mentions(given, "light") else _DIM
+    elif ("Cube" in given.type.name and not is_mapped) or words.says(given, "environment"):
+        shade = _DIM if table.meaning_one_of(*LIGHT_VECTORS) else _GRAY
         table.say(given, None, "the scene has no surroundings: an even gray", value=shade)
     elif cosines and not is_mapped:
         ramp = np.linspace(0, 1, 256)[None] ** (32 if "highlight" in cosines else 1)

@@ -13,7 +13,7 @@ _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("fog",), 0),
     (("shadow", "size"), 1),
     (("shadow", "offset"), 0.005),
-    (("bands levels steps shades",), 4),
+    (("band level step shades",), 4),
     (("gamma",), "gamma"),
     (("exposure",), 1),
     (("time",), "time"),

@@ -141,9 +141,8 @@ class _Solution:
                 if not axes:
                     continue  # A rotation or the like, within one space.
                 source, target = self._fixed("tangent"), self.nodes[axes[-1]]
-                backwards = factor.inverted != factor.transposed
-                if self.unknowns.open(node) == {"tangent"} or isinstance(node, Value):
-                    backwards = False  # A texel goes out of the frame, however that is written.
+                # However it is written, a texel is meant to leave the frame and a light to enter.
+                backwards = node != "tangent" and not isinstance(node, Value)
             elif self._is_idle(matrix):
                 continue
             else:
@@ -215,8 +214,10 @@ class _Solution:
             known = self.table.readings.get(matrix)
             narrow(source, "object")
             narrow(target, self.world, "view")
-            if space := (known and known.space) or (role and self._space(min(max(role), 2))):
-                narrow(target, space)
+            if known and known.space:
+                narrow(target, known.space)
+            elif role and (role != (0, 1) or words.says(matrix, "world inverse")):
+                narrow(target, self._space(min(max(role), 2)))  # "model" may only say whose.
         elif role:
             narrow(target, self._space(role[1]))
             if any(words.matrix_role(other) == (0, 1) for other in self.carried):

@@ -155,5 +155,5 @@ def _are_both_varied(value: Value, op: str) -> bool:
 
 def _marks(products: _Sum) -> _Sum:
     """Only which cosines a value depends on: it is a function of them, and no product."""
-    marks = {f for p in products for f in p if f in ("diffuse", "specular", "facing")}
-    return (frozenset(marks),)
+    marks = (product & {"diffuse", "specular", "facing"} for product in products)
+    return tuple(dict.fromkeys(filter(None, marks))) or _ONE

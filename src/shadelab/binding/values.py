@@ -85,18 +85,24 @@ def uniform_values(
 def _uniform(binding: Binding, frame: Frame, rig: Rig) -> Array:
     if binding.value is not None:
         return _fit(binding.value, binding.type)
-    if binding.meaning == "light_ambient" and binding.light is None:
-        every = tuple((light, True) for light in frame.lights or (DARK,))
-        parts = [_product(replace(binding, light=i), frame, every) for i in range(len(every))]
-        value = np.sum(parts, axis=0)
+    if binding.light is None and "light_ambient" in (binding.meaning, *binding.factors):
+        value = _all_ambient(binding, frame)
     else:
         value = _product(binding, frame, rig)
     if binding.type.is_scalar and value.size > 2 and binding.meaning != "light_attenuation":
         value = value[:3].mean()  # A strength, where the scene has a color.
-    fitted = _fit(np.transpose(value) if binding.transposed else value, binding.type)
+    fitted = _fit(value.T if binding.transposed else value, binding.type)
     for component, meaning in binding.packed:
         fitted[component] = np.ravel(_value(meaning, binding, frame, rig))[0]
     return fitted
+
+
+def _all_ambient(binding: Binding, frame: Frame) -> Array:
+    rig = tuple((light, True) for light in frame.lights or (DARK,))
+    parts = [_product(replace(binding, light=i), frame, rig).ravel()[:3] for i in range(len(rig))]
+    # Without its color, it is a strength that the shader applies to each light in turn.
+    is_whole = "light_color" in (binding.meaning, *binding.factors)
+    return np.asarray(np.sum(parts, axis=0) if is_whole else np.max(parts, axis=0))
 
 
 def _product(binding: Binding, frame: Frame, rig: Rig) -> Array:

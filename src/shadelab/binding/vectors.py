@@ -179,7 +179,8 @@ class Vectors:
         if not left.signs or not right.signs:
             return left if left.signs else right
         for one, other in ((left, right), (right, left)):
-            if one.is_surface_point and not other.unit and "position" not in other.signs:
+            is_a_shift = other.is_normal or not (other.unit or "position" in other.signs)
+            if one.is_surface_point and is_a_shift:
                 return self._offset(value, one, other)
             if one.samplers and set(other.signs) == {"constant"}:
                 return one  # Decoding.

@@ -67,6 +67,9 @@ target
 half halfway
 fog
 space to from global base frag screen size gamma exposure near far start end min max depth type
+level
+band
+step
 """
 _SPELLINGS = {
     spelling: line.split()[0] if not line.startswith("space") else spelling
@@ -96,6 +99,8 @@ def _parts(token: str) -> tuple[str, ...]:
     """A run of lower-case letters as the fewest known words, after at most one stray letter."""
     if len(token) > 40:
         return (token,)
+    if token not in _SPELLINGS and len(token) > 3 and token.removesuffix("s") in _SPELLINGS:
+        return (token[:-1],)
     best: dict[int, tuple[str, ...]] = {len(token): ()}
     for start in reversed(range(len(token))):
         options = [
