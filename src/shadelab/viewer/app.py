@@ -1,0 +1,58 @@
+"""Opening the live window."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from importlib.util import find_spec
+
+from shadelab.errors import SetupError
+from shadelab.formats.files import PathLike
+from shadelab.formats.load import load
+from shadelab.gpu.device import Device
+from shadelab.rendering.renderer import Renderer
+from shadelab.scene.scene import Scene
+from shadelab.scene.validation import require
+from shadelab.viewer.notices import collecting
+from shadelab.viewer.session import Session
+
+
+def view(*scene_or_files: Scene | PathLike) -> Scene:
+    """Show a scene, or the files that `load` takes, in a window that follows their saves.
+
+    Call it from the main thread. Once the window is closed, it returns the scene as it was left.
+    """
+    files = [each for each in scene_or_files if not isinstance(each, Scene)]
+    if len(files) == len(scene_or_files):
+        return run(partial(load, *files))
+    scene, *others = scene_or_files
+    require(not others, "`view` takes one scene, or files, but not both")
+    assert isinstance(scene, Scene)
+    require(scene.objects, "the scene has no objects to view")
+    return run(lambda: scene, rereads=False)
+
+
+def run(read: Callable[[], Scene], rereads: bool = True) -> Scene:
+    """View what `read` returns. If it `rereads`, a save of the scene file calls it again."""
+    if missing := [name for name in ("glfw", "slimgui", "OpenGL") if not find_spec(name)]:
+        raise SetupError(
+            f"the window needs the `viewer` extra, as {missing[0]} is missing: "
+            "`pip install 'shadelab[viewer]'`"
+        )
+    since = time.time_ns()
+    warnings: dict[str, None] = {}
+    with collecting(warnings):
+        scene = read()
+    try:
+        from shadelab.viewer import window as windows
+    except (ImportError, OSError) as error:  # They load the system's own libraries.
+        raise SetupError(
+            f"the window's libraries cannot be loaded ({error}); `shadelab render` needs none"
+        ) from None
+
+    with windows.opened(scene) as window, Device(adopt=True) as device:
+        renderer, reread = Renderer(device=device), read if rereads else None
+        with closing(Session(scene, renderer, window.picture_size, reread, since)) as session:
+            session.warnings = warnings | session.warnings
+            window.run(session)
+            return session.scene

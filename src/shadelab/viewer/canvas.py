@@ -1,0 +1,93 @@
+"""The picture, kept in textures so that the panels can be redrawn without redrawing the scene."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from OpenGL import GL
+
+from shadelab.diagnose.show import Shown
+from shadelab.errors import ShadelabError
+from shadelab.rendering.image import Image
+from shadelab.scene.scene import Scene
+from shadelab.viewer.notices import collecting, explained
+from shadelab.viewer.pictures import own_picture
+from shadelab.viewer.session import Session
+
+_REST = 0.2  # Seconds without a change, before a draft is drawn again with anti-aliasing.
+
+
+class Canvas:
+    """A change is first drawn as a draft: one sample for each pixel, and nothing read back."""
+
+    def __init__(self) -> None:
+        self.own, self.reference = (_new_texture() for _ in range(2))
+        self.remarks: dict[str, None] = {}  # On the picture, such as why it is empty.
+        self.legend = ""  # What is shown, if it is not the picture.
+        self.revision = -1
+        self._finish_at: float | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self._finish_at is None
+
+    def draft(self, session: Session) -> bool:
+        """Draw what has changed, if anything has. This draws over the window."""
+        if self.revision == session.revision:
+            return False
+        self.revision = session.revision
+        self._paint(session, draft=True)
+        self._finish_at = time.monotonic() + _REST
+        return True
+
+    def finish(self, session: Session) -> bool:
+        """Replace a draft that has stood for a moment."""
+        if self._finish_at is None or time.monotonic() < self._finish_at:
+            return False
+        self._finish_at, self.remarks = None, {}
+        self._paint(session, draft=False)
+        return True
+
+    def _paint(self, session: Session, draft: bool) -> None:
+        try:
+            with explained(), collecting({} if draft else self.remarks, quietly=True):
+                if draft and session.variable is None:
+                    _draft(self.own, session, session.staging.scene, session.view)
+                    self.legend = session.view or ""
+                elif draft or session.variable is None:  # A variable has no finer form.
+                    _upload(self.own, image := own_picture(session))
+                    self.legend = image.legend if isinstance(image, Shown) else self.legend
+                if (reference := session.reference) and draft:
+                    _draft(self.reference, session, reference, None)
+                elif reference:
+                    _upload(self.reference, session.renderer.render(reference))
+        except ShadelabError as error:
+            if session.variable is None:
+                self.remarks = {str(error): None}
+            else:  # As when a save takes the variable away.
+                session.message = str(error)
+                session.show()
+
+
+def _new_texture() -> int:
+    texture = int(GL.glGenTextures(1))
+    GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
+    for name in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, name, GL.GL_NEAREST)
+    return texture
+
+
+def _draft(texture: int, session: Session, scene: Scene, view: str | None) -> None:
+    renderer, size = session.renderer, scene.size
+    renderer.draw(renderer.stage(replace(scene, samples=1)), view).present((0, 0, *size), size[1])
+    GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
+    GL.glCopyTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGB8, 0, 0, *size, 0)
+
+
+def _upload(texture: int, image: Image) -> None:
+    rows: Any = np.ascontiguousarray(image.pixels[::-1])
+    GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
+    GL.glTexImage2D(
+        GL.GL_TEXTURE_2D, 0, GL.GL_RGB8, *image.size, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, rows
+    )

@@ -1,0 +1,94 @@
+"""A shader's inputs as the panel lists them: what each is given, and what else it could be."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from shadelab.binding import meanings
+from shadelab.binding.bind import BoundShader
+from shadelab.binding.meanings import Binding
+from shadelab.binding.values import sampler_texture, uniform_values
+from shadelab.scene.arrays import Array
+from shadelab.scene.frame import CHAIN, Frame
+from shadelab.scene.scene import Object
+
+Widget: TypeAlias = Literal["checkbox", "integers", "color", "slider", "numbers", "matrix"]
+
+_STORAGES = ("attribute", "uniform", "sampler")
+_COLOR = re.compile(r"colou?r|tint|albedo|rgb|diffuse|specular|ambient|emissi", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    binding: Binding
+    value: Array | None  # A uniform's.
+    image: str  # A sampler's file.
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a uniform that the scene has no say in, and so gets a widget."""
+        binding = self.binding
+        return self.value is not None and (binding.meaning is None or binding.value is not None)
+
+    @property
+    def meaning(self) -> str:
+        binding = self.binding
+        if self.is_own or binding.meaning is None:
+            return "its own value"
+        return f"{binding.meaning}@{binding.space}" if binding.space else binding.meaning
+
+    @property
+    def widget(self) -> Widget:
+        type_ = self.binding.type
+        if type_.is_matrix:
+            return "matrix"
+        if type_.base in ("bool", "int", "uint"):
+            return "checkbox" if type_.base == "bool" else "integers"
+        if type_.rows >= 3 and _COLOR.search(f"{self.binding.name} {self.binding.meaning}"):
+            return "color"
+        return "slider" if type_.is_scalar else "numbers"
+
+    @property
+    def choices(self) -> list[str]:
+        """The meanings that an input of this type can be given."""
+        type_ = self.binding.type
+        if self.binding.storage != "uniform":
+            return list(meanings.SAMPLERS if type_.is_sampler else meanings.ATTRIBUTES)
+        spatial = [f"{meaning}@{space}" for meaning in meanings.SPATIAL for space in CHAIN[:3]]
+        normal_matrices = [text for text in spatial if text.startswith("normal_matrix")]
+        if type_.is_matrix:
+            return [*meanings.MATRICES, *normal_matrices]
+        vectors = [text for text in spatial if text not in normal_matrices and type_.rows >= 3]
+        return [*vectors, *meanings.PLAIN]
+
+
+def rows_of(bound: BoundShader, frame: Frame) -> list[Row]:
+    values = uniform_values(bound.bindings, frame)
+    rows = []
+    for binding in sorted(bound.bindings, key=lambda binding: _STORAGES.index(binding.storage)):
+        path = binding.storage == "sampler" and sampler_texture(binding, frame.material).path
+        rows.append(Row(binding, values.get(binding.glsl_name), path.name if path else ""))
+    return rows
+
+
+def with_value(obj: Object, name: str, value: Array) -> Object:
+    return replace(obj, uniforms={**obj.uniforms, name: np.asarray(value).tolist()})
+
+
+def with_meaning(obj: Object, name: str, meaning: str | None) -> Object:
+    """None leaves it to be worked out again."""
+    stated = {key: old for key, old in obj.bind.items() if key != name}
+    return replace(
+        obj,
+        bind=stated | ({name: meaning} if meaning else {}),
+        uniforms={key: old for key, old in obj.uniforms.items() if key != name},
+    )
+
+
+def slider_range(value: float) -> tuple[float, float]:
+    """A round range with room on both sides of the value that a uniform starts with."""
+    top = 1.0 if value == 0 else float(10 ** np.ceil(np.log10(1.2 * abs(value))))
+    top = 2.0 if abs(value) == 1 else top
+    return -top if value < 0 else 0.0, top

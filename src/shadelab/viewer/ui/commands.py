@@ -1,0 +1,103 @@
+"""The keys: one table both obeys them and lists them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from slimgui import imgui
+from slimgui.imgui import Key
+
+from shadelab.viewer.pictures import free_name
+from shadelab.viewer.session import Session
+from shadelab.viewer.ui import theme, widgets
+from shadelab.viewer.ui.state import TOOLS, Saving, State
+
+VIEWS = (
+    *("normals", "normals:world", "normals:object", "vertex-normals", "normal-lines"),
+    *("tangents", "bitangents", "handedness", "uv", "depth", "faces", "wireframe"),
+    *("ambient", "diffuse", "specular"),
+)
+
+
+class Command(NamedTuple):
+    keys: str
+    chord: int
+    about: str
+    run: Callable[[Session, State], object]
+
+
+def _tool(number: int, name: str) -> Command:
+    chord = Key.KEY_1 + number
+    return Command(str(number + 1), chord, TOOLS[name], lambda _, ui: setattr(ui, "tool", name))
+
+
+def _flip(switch: str) -> Callable[[Session, State], None]:
+    return lambda _, state: setattr(state, switch, not getattr(state, switch))
+
+
+def _next_view(session: Session, step: int) -> None:
+    views = [None, *VIEWS]
+    session.show(views[(views.index(session.view) + step) % len(views)])
+
+
+def _back(session: Session, _: State) -> None:
+    if session.view or session.variable:
+        session.show()
+    else:
+        session.pixel = None
+
+
+def ask_screenshot(_: Session, state: State) -> None:
+    state.saving = Saving(".png", free_name("screenshot", ".png"))
+
+
+def ask_scene(_: Session, state: State) -> None:
+    state.saving = Saving(".toml", free_name("scene", ".toml"))
+
+
+def _list_keys(_: Session, state: State) -> None:
+    state.panel, state.tab = True, "Keys"
+
+
+COMMANDS = (
+    *(_tool(number, name) for number, name in enumerate(TOOLS)),
+    Command("F", Key.KEY_F, "Frame the whole scene", lambda s, _: s.reframe()),
+    Command("R", Key.KEY_R, "Reset the camera, the lights and the models", lambda s, _: s.reset()),
+    Command("V", Key.KEY_V, "Next debug view", lambda s, _: _next_view(s, 1)),
+    Command("Shift+V", Key.MOD_SHIFT | Key.KEY_V, "The one before", lambda s, _: _next_view(s, -1)),
+    Command("Esc", Key.KEY_ESCAPE, "Back to the picture; then let go of the pixel", _back),
+    Command(
+        "C", Key.KEY_C, "Compare with the built-in shading", lambda s, _: s.compare(not s.split)
+    ),
+    Command("Space", Key.KEY_SPACE, "Run or pause the shader's time", _flip("playing")),
+    Command("P", Key.KEY_P, "Save a screenshot", ask_screenshot),
+    Command("Ctrl+S", Key.MOD_CTRL | Key.KEY_S, "Save the scene, for `render`", ask_scene),
+    Command("F5", Key.KEY_F5, "Read every file again", lambda s, _: s.reload()),
+    Command("H", Key.KEY_H, "Hide or show this panel", _flip("panel")),
+    Command("F1", Key.KEY_F1, "List the keys", _list_keys),
+    Command("Ctrl+Q", Key.MOD_CTRL | Key.KEY_Q, "Quit", _flip("quitting")),
+)
+_MOUSE = {
+    "Click": "List the shader's values at a pixel",
+    "Drag": "Orbit, or use the tool that is chosen",
+    "Right or Shift drag": "Pan",
+    "Wheel": "Zoom",
+    "Drag the sun": "Move the light",
+    "Drop files": "Open a model, shaders, a scene or an image",
+}
+
+
+def follow_keys(session: Session, state: State) -> None:
+    in_popup = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
+    if not (imgui.get_io().want_text_input or in_popup or state.saving):
+        for command in COMMANDS:
+            if imgui.is_key_chord_pressed(command.chord):
+                command.run(session, state)
+
+
+def draw_keys(_session: Session, _state: State) -> None:
+    for title, rows in {"Mouse": _MOUSE, "Keys": {c.keys: c.about for c in COMMANDS}}.items():
+        imgui.separator_text(title)
+        for keys, about in rows.items():
+            widgets.text(keys, theme.ACCENT)
+            imgui.same_line(theme.px(160))
+            widgets.wrapped(about)

@@ -1,0 +1,102 @@
+"""Where each part of the window goes."""
+
+from pathlib import Path
+
+from slimgui import imgui
+
+from shadelab.viewer.canvas import Canvas
+from shadelab.viewer.session import Session
+from shadelab.viewer.ui import commands, theme, widgets
+from shadelab.viewer.ui.bars import draw_status, draw_toolbar
+from shadelab.viewer.ui.dialog import draw_dialog
+from shadelab.viewer.ui.findings import draw_findings
+from shadelab.viewer.ui.inputs_tab import draw_inputs
+from shadelab.viewer.ui.scene_tab import draw_scene
+from shadelab.viewer.ui.source_tab import draw_source
+from shadelab.viewer.ui.state import State
+from shadelab.viewer.ui.theme import px
+from shadelab.viewer.ui.viewport import draw_viewport
+
+_TOOLBAR, _STATUS = 42, 28
+_LEAST_PANEL, _LEAST_PICTURE = 320, 200
+_TABS = {
+    "Source": draw_source,
+    "Scene": draw_scene,
+    "Inputs": draw_inputs,
+    "Keys": commands.draw_keys,
+}
+
+
+def furniture() -> tuple[int, int]:
+    """How much wider and taller the window is than its picture, when it opens."""
+    return px(State.panel_width), px(_TOOLBAR) + px(_STATUS)
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.state = State()
+        self._findings = 0.0  # How tall they came out in the last frame.
+
+    def title(self, session: Session) -> str:
+        shaders = session.object.shaders.files if session.object.shaders else ()
+        model = session.scene.source or getattr(session.object.model, "source", None)
+        names = [Path(name).name for name in (model, *(file.path for file in shaders)) if name]
+        return widgets.plain(" - ".join(filter(None, [", ".join(names), "shadelab"])))
+
+    def rest(self, session: Session, canvas: Canvas) -> bool:
+        """Do the slow work that waits until nothing moves. Says whether there was any."""
+        if canvas.finish(session):
+            return True
+        return canvas.finished and self.state.inspection.update(session)
+
+    def draw(self, session: Session, canvas: Canvas) -> None:
+        state, io = self.state, imgui.get_io()
+        (width, height), top, bottom = io.display_size, px(_TOOLBAR), px(_STATUS)
+        middle = max(height - top - bottom, 1)
+        panel = min(px(state.panel_width), max(width - px(_LEAST_PICTURE), 0)) * state.panel
+        commands.follow_keys(session, state)
+        if state.playing:
+            session.change(time=session.scene.time + min(io.delta_time, 0.25))
+        with widgets.region("picture", (0, top), (width - panel, middle), theme.WELL, (0, 0)):
+            draw_viewport(session, state, canvas)
+        if panel:
+            at, padding = (width - panel, top), (px(12), px(10))
+            with widgets.region("panel", at, (panel, middle), theme.PANEL, padding):
+                self._draw_panel(session, canvas)
+                self._draw_grip(at, middle)
+        with widgets.region("toolbar", (0, 0), (width, top), theme.BAR, (px(10), px(9))):
+            draw_toolbar(session, state)
+        at = 0, height - bottom
+        with widgets.region("status", at, (width, bottom), theme.BAR, (px(12), px(6))):
+            draw_status(session, state)
+        draw_dialog(session, state)
+        state.dragging = any(io.mouse_down)
+
+    def _draw_panel(self, session: Session, canvas: Canvas) -> None:
+        findings = min(self._findings, 0.38 * imgui.get_window_height())
+        if imgui.begin_tab_bar("tabs"):
+            wanted, self.state.tab = self.state.tab, None
+            for name, draw in _TABS.items():
+                flags = imgui.TabItemFlags(imgui.TabItemFlags.SET_SELECTED * (name == wanted))
+                if imgui.begin_tab_item(name, flags=flags)[0]:
+                    imgui.begin_child("tab", (0, -findings - px(8)))
+                    draw(session, self.state)
+                    imgui.end_child()
+                    imgui.end_tab_item()
+            imgui.end_tab_bar()
+        imgui.begin_child("findings")
+        draw_findings(session, self.state, [*session.warnings, *canvas.remarks])
+        self._findings = imgui.get_cursor_pos_y()
+        imgui.end_child()
+
+    def _draw_grip(self, at: widgets.Point, height: float) -> None:
+        """The panel's left edge, which can be dragged."""
+        imgui.set_cursor_screen_pos(at)
+        imgui.push_clip_rect(at, (at[0] + px(8), at[1] + height), False)
+        imgui.invisible_button("grip", (px(8), height))
+        if imgui.is_item_hovered() or imgui.is_item_active():
+            imgui.set_mouse_cursor(imgui.MouseCursor.RESIZE_EW)
+        if imgui.is_item_active() and imgui.is_mouse_dragging(imgui.MouseButton.LEFT):
+            width = imgui.get_io().display_size[0] - imgui.get_mouse_pos()[0]
+            self.state.panel_width = max(width / theme.look.scale, _LEAST_PANEL)
+        imgui.pop_clip_rect()
