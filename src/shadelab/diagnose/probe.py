@@ -10,7 +10,7 @@ import numpy as np
 from shadelab import limits
 from shadelab.diagnose.probing.corners import one_triangle, vertices_behind
 from shadelab.diagnose.probing.outline import outline_of
-from shadelab.diagnose.probing.packing import Numbers, unpacked
+from shadelab.diagnose.probing.packing import ELEMENTS, Numbers, unpacked
 from shadelab.diagnose.probing.peephole import Peephole
 from shadelab.diagnose.probing.subjects import Subject, borrowed, subjects_of
 from shadelab.diagnose.probing.trace import Trace, Value
@@ -74,7 +74,7 @@ def _checked(pixel: object, size: tuple[int, int]) -> tuple[int, int]:
 
 
 def _may_cover(placement: Placement, pixel: tuple[int, int]) -> bool:
-    """Spares the compile for a part whose box is elsewhere. A user's shader may move it anywhere."""
+    """Spares the compile for a part whose box is elsewhere. A user's shader could move it."""
     if placement.object.shaders:
         return True
     frame = placement.frame
@@ -119,7 +119,8 @@ def _traced(
     rows, cut = _rows(hole, one_triangle(library, subject, draw, mesh, triangle))
     outline = outline_of(subject.program, "fragment")
     found: dict[str, list[Value]] = {"input": [], "value": [], "discard": []}
-    for site, value in _values(rows, build_tracer(subject.program, lanes).sites):
+    values = list(_values(rows, build_tracer(subject.program, lanes).sites))
+    for site, value in values:
         where, type = site.location, outline.type_name(site.type)
         found[site.kind].append(Value(site.name, where.file, where.line, type, value))
     trace = replace(
@@ -135,7 +136,8 @@ def _traced(
         cut=cut and not found["discard"],
         sources=subject.program.sources,
     )
-    return replace(trace, notes=tuple(_notes(trace, subject)))
+    shortened = any(site.shortened for site, _ in values)
+    return replace(trace, notes=tuple(_notes(trace, subject, shortened)))
 
 
 def _rows(hole: Peephole, draw: Draw) -> tuple[list[list[float]], bool]:
@@ -163,9 +165,11 @@ def _values(rows: list[list[float]], sites: list[Site]) -> Iterator[tuple[Site, 
         start += site.rows
 
 
-def _notes(trace: Trace, subject: Subject) -> Iterator[str]:
+def _notes(trace: Trace, subject: Subject, shortened: bool) -> Iterator[str]:
+    if shortened:
+        yield f"Where a whole array is assigned, only its first {ELEMENTS} elements are listed."
     if trace.cut:
-        yield f"The trace is cut at the limit of {limits.TRACE_VALUES:,} values; the shader goes on."
+        yield f"The trace is cut at the limit of {limits.TRACE_VALUES:,} values."
     if trace.discarded:
         where = "" if trace.cut else f" at {trace.values[-1].file}:{trace.values[-1].line}"
         yield f"The fragment is discarded{where}, so the pixel shows the background."

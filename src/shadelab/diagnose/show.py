@@ -56,20 +56,20 @@ def show(
         floats[:] = _background(renderer, staging)
     best = max(found.values(), key=lambda each: each.type.rows)
     covered, ran = state[..., 3] > 0, state[..., 0] > 0.999  # Less: not at all three vertices.
-    colors, legend = colored(values[..., : best.type.rows], covered, ran)
+    colors, legend = colored(values[..., : best.type.rows], covered, ran, best.name)
     floats[covered, :3], floats[covered, 3] = colors[covered], 1
     if best.type.rows < 4:
         values[..., 3] = 1
     values[~ran] = 0
     legend = f"`{best.name}` at {best.location}: {legend}"
     (log.info if ran.any() and np.isfinite(values).all() else log.warning)("%s", legend)
-    if best.others:
+    if best.others and best.name.isidentifier():
         log.info("another `%s` is shown by `%s:%s`", best.name, best.others[0], best.name)
     return Shown(floats, scene.transparent, values, legend)
 
 
 def variables(scene: Scene) -> tuple[Variable, ...]:
-    """The scalars and vectors that get a value, structs' members too; the fragment stage's first."""
+    """The scalars and vectors that get a value, in structs too; the fragment stage's first."""
     found: list[Variable] = []
     for program in dict.fromkeys(subject.program for subject in subjects_of(stage(scene))):
         for name in reversed(program.units):

@@ -201,6 +201,7 @@ def _readings(outline: Outline, names: tuple[str, ...]) -> Iterator[_Reading]:
         (write, (write.declaration or write.node).last, {write.symbol})
         for write in outline.writes
         if write.symbol and write.symbol in symbols
+        if len(names) == 1 or not outline.steps_counter(write)  # `lights[i]` would be past its end.
     ]
     for function in outline.unit.functions:
         if function.body:

@@ -1,5 +1,6 @@
 """Turning a value at each pixel into colors that a person can read."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from shadelab.scene.arrays import Array
 _SLACK = 1e-3
 _SHORTEST_UNIT = 0.95  # Interpolation shortens a unit vector a little.
 _OUTLYING = 10  # Times the 99th percentile.
+_COLOR = re.compile("colou?r|albedo|tint|rgb|target", re.IGNORECASE)  # Pure red has length 1 too.
 _BLUE, _DARK, _ORANGE = np.array([(0.2, 0.55, 1.0), (0.1, 0.1, 0.1), (1.0, 0.65, 0.15)])
 
 
@@ -25,7 +27,7 @@ _INFINITE = _Mark("infinite (cyan stripes)", (0, 1, 1), (0, 0.6, 0.6))
 _NEVER = _Mark("not computed (olive stripes)", (0.36, 0.36, 0.16), (0.2, 0.2, 0.08))
 
 
-def colored(values: Array, covered: Array, ran: Array) -> tuple[Array, str]:
+def colored(values: Array, covered: Array, ran: Array, name: str) -> tuple[Array, str]:
     """RGB for `values` (height x width x components), and a legend. The rest is black."""
     colors = np.zeros((*ran.shape, 3), np.float32)
     nan = ran & np.isnan(values).any(axis=2)
@@ -33,7 +35,7 @@ def colored(values: Array, covered: Array, ran: Array) -> tuple[Array, str]:
     legend = []
     if finite.any():
         numbers = values[finite].astype(float)
-        colors[finite], how = _mapped(numbers[:, :3])
+        colors[finite], how = _mapped(numbers[:, :3], bool(_COLOR.search(name)))
         legend += [_ranges(numbers), how + " (w is left out)" * (values.shape[2] == 4)]
     marks = {_NAN: nan, _INFINITE: ran & ~finite & ~nan, _NEVER: covered & ~ran}
     for mark, where in marks.items():
@@ -52,11 +54,12 @@ def _ranges(numbers: Array) -> str:
     return ", ".join(f"{axis} {span}" for axis, span in zip("xyzw", spans, strict=False))
 
 
-def _mapped(numbers: Array) -> tuple[Array, str]:
+def _mapped(numbers: Array, named_color: bool) -> tuple[Array, str]:
     lengths, width = np.linalg.norm(numbers, axis=1), numbers.shape[1]
-    if width > 1 and lengths.min() > _SHORTEST_UNIT and abs(lengths.max() - 1) < 10 * _SLACK:
-        return _rgb(0.5 + 0.5 * numbers), "a unit vector, drawn as 0.5 + 0.5 * v"
     low, high = numbers.min(), numbers.max()
+    is_unit = width > 1 and lengths.min() > _SHORTEST_UNIT and lengths.max() < 1 + 10 * _SLACK
+    if is_unit and (low < 0 or not named_color):
+        return _rgb(0.5 + 0.5 * numbers), "a unit vector, drawn as 0.5 + 0.5 * v"
     if low >= -_SLACK * high and high <= 1 + _SLACK:
         return _rgb(numbers), "drawn as it is"
     reach = max(-low, high)
@@ -79,4 +82,4 @@ def _rgb(numbers: Array) -> Array:
     """One component is gray; two are red and green."""
     if numbers.shape[1] == 2:
         numbers = np.pad(numbers, ((0, 0), (0, 1)))
-    return np.clip(np.broadcast_to(numbers, (len(numbers), 3)), 0, 1)
+    return np.broadcast_to(numbers.clip(0, 1), (len(numbers), 3))

@@ -67,6 +67,8 @@ class Outline:
                     write for node in reversed(nodes) for write in self._writes(node, function)
                 ]
                 self.writes += sorted(found, key=lambda write: write.node.last)
+        loops = ((d, owner) for d, owner in self.owners.items() if isinstance(owner, s.Loop))
+        self._counted_loops = {symbol: loop for start, loop in loops for symbol in start.symbols}
 
     def is_users(self, symbol: s.Symbol) -> bool:
         """Whether the user declared it, or it is one of GLSL's own."""
@@ -96,6 +98,11 @@ class Outline:
 
     def is_used(self, symbol: s.Symbol) -> bool:
         return symbol in self._used
+
+    def steps_counter(self, write: Write) -> bool:
+        """Whether it is the `i++` of a `for` that declares its `i`."""
+        loop = self._counted_loops.get(write.symbol) if write.symbol else None
+        return bool(loop and loop.step and loop.step.first <= write.node.first <= loop.step.last)
 
     def type_name(self, type: Type) -> str:
         """In the user's language."""

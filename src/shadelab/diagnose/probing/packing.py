@@ -16,7 +16,7 @@ ELEMENTS = 16
 def leaves(name: str, glsl: str, type: Type) -> Iterator[tuple[str, str, Type]]:
     """A struct's members and a long array's first elements, each with its name and its GLSL."""
     length = _length(type)
-    if type.lengths and (type.fields or length > ELEMENTS):
+    if type.lengths and (type.fields or is_shortened(type)):
         for index in range(min(length, ELEMENTS)):
             yield from leaves(f"{name}[{index}]", f"{glsl}[{index}]", type.element)
     elif type.fields:
@@ -24,6 +24,12 @@ def leaves(name: str, glsl: str, type: Type) -> Iterator[tuple[str, str, Type]]:
             yield from leaves(f"{name}.{field}", f"{glsl}.{field}", field_type)
     elif type.base and None not in type.lengths:
         yield name, glsl, type
+
+
+def is_shortened(type: Type) -> bool:
+    """Whether `leaves` leaves some elements out."""
+    is_long = any((length or 0) > ELEMENTS for length in type.lengths)
+    return is_long or any(is_shortened(field) for _, field in type.fields)
 
 
 def packed(glsl: str, type: Type) -> list[str]:

@@ -55,8 +55,9 @@ class Rewrite:
         """Put `text` wherever a function says `word`."""
         for function in self.unit.functions:
             for index in range(function.first, function.last) if function.body else ():
-                if self.unit.tokens[index].text == word:
-                    self.edits.replace(index, text)
+                *upgrade, last = self.unit.tokens[index].text.split(" ")
+                if last == word:
+                    self.edits.replace(index, " ".join([*upgrade, text]))
 
     def emit(self, ahead: Iterable[str], main: Iterable[str], behind: str = "") -> Emitted:
         """The stage between declarations of ours, with a new `main`.
@@ -69,8 +70,8 @@ class Rewrite:
                 self.edits.replace(declaration.first, "")
         self.edits.replace(unit.main.name_index, USERS_MAIN.removesuffix("();"))
         self.edits.before(0, "\n".join(ahead))
-        for function, declaration in self._temporaries:
-            self.edits.before(function.first, declaration)
+        for function, temporary in self._temporaries:
+            self.edits.before(function.first, temporary)
         return emit(self._program, unit.stage, self.edits, [behind, "void main() {", *main, "}"])
 
     def _around(self, write: Write, type: Type, code: Callable[[str], str]) -> None:

@@ -11,11 +11,11 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from shadelab.diagnose.probing.outline import Outline, Write
-from shadelab.diagnose.probing.packing import leaves, packed
+from shadelab.diagnose.probing.packing import is_shortened, leaves, packed
 from shadelab.diagnose.probing.rewriting import USERS_MAIN, Rewrite
 from shadelab.errors import Location
 from shadelab.language import syntax as s
-from shadelab.language.emit import Edits, emit
+from shadelab.language.emit import emit
 from shadelab.language.program import Program
 from shadelab.language.source_map import Emitted
 from shadelab.language.types import Type, numeric
@@ -33,7 +33,9 @@ _LANE = """
 int slp_arrived{0} = 0; ivec2 slp_tag{0} = ivec2(0); vec4 slp_value{0} = vec4(0.0);
 void slp_put{0}(int site, vec4 value) {{
     slp_count++;
-    if (slp_arrived{0}++ == slp_turn) {{ slp_tag{0} = ivec2(slp_count, site); slp_value{0} = value; }}
+    if (slp_arrived{0}++ == slp_turn) {{
+        slp_tag{0} = ivec2(slp_count, site); slp_value{0} = value;
+    }}
 }}"""
 
 Kind = Literal["input", "value", "discard"]
@@ -47,6 +49,7 @@ class Site(NamedTuple):
     location: Location
     type: Type
     rows: int
+    shortened: bool  # Whether it is part of an array whose end is left out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ def attachments(lanes: int) -> int:
 @weakly_cached
 def build_tracer(program: Program, lanes: int) -> Tracer:
     builder = _Builder(program, lanes)
-    stages = {stage: emit(program, stage) for stage in program.units if stage == "vertex"}
+    stages: dict[Stage, Emitted] = {"vertex": emit(program, "vertex")}
     if "geometry" in program.units:
         stages["geometry"] = _numbering(program)
     stages["fragment"] = builder.fragment(numbered="geometry" in program.units)
@@ -106,7 +109,7 @@ class _Builder:
             for row in rows:
                 calls.append(f"slp_put{self._puts % self._lanes}({len(self.sites)}, {row})")
                 self._puts += 1
-            self.sites.append(Site(kind, leaf, location, leaf_type, len(rows)))
+            self.sites.append(Site(kind, leaf, location, leaf_type, len(rows), is_shortened(type)))
         return ", ".join(calls) or "0"
 
     def _globals(self) -> Iterator[str]:
@@ -148,12 +151,9 @@ def used_parts(outline: Outline, symbol: s.Symbol) -> Iterator[tuple[str, str, T
 
 def _numbering(program: Program) -> Emitted:
     """The geometry stage, telling the fragment stage which primitive it was given."""
-    edits, number = Edits(), "(gl_PrimitiveIDIn + slp_first_primitive)"
-    edits.before(0, "uniform int slp_first_primitive; flat out int slp_triangle; void slp_emit();")
-    for index, token in enumerate(program.units["geometry"].tokens):
-        if token.text.endswith("EmitVertex"):
-            edits.replace(index, token.text.replace("EmitVertex", "slp_emit"))
-        elif token.text == "gl_PrimitiveIDIn":
-            edits.replace(index, number)
+    rewrite, number = Rewrite(program, "geometry"), "(gl_PrimitiveIDIn + slp_first_primitive)"
+    rewrite.rename("EmitVertex", "slp_emit")
+    rewrite.rename("gl_PrimitiveIDIn", number)
+    ahead = "uniform int slp_first_primitive; flat out int slp_triangle; void slp_emit();"
     emitter = f"void slp_emit() {{ slp_triangle = {number}; EmitVertex(); }}"
-    return emit(program, "geometry", edits, [emitter])
+    return rewrite.emit([ahead], [USERS_MAIN], emitter)
