@@ -2,6 +2,7 @@
 
 import re
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from shadelab.cli.options import add_scene_arguments, interruptible, scene_from
@@ -9,6 +10,7 @@ from shadelab.errors import InputError, log
 from shadelab.formats.images import IMAGE_SUFFIXES
 from shadelab.rendering.image import Image, contact_sheet
 from shadelab.rendering.renderer import Renderer
+from shadelab.rendering.turntable import SECONDS, orbit, save_frames
 from shadelab.rendering.views import VIEWS, find_view
 from shadelab.scene.scene import Scene
 from shadelab.shaders.builtin import as_shaders
@@ -17,7 +19,8 @@ _BUILTIN = "builtin:"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", "--out", metavar="OUT", help=".png, .jpg or .npy")
+    about = ".png, .jpg or .npy; with --turntable, also .gif or .webp"
+    parser.add_argument("-o", "--output", "--out", metavar="OUT", help=about)
     parser.add_argument(
         "--show",
         action="append",
@@ -28,27 +31,56 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--explain", action="store_true", help="print what each input of your shader is given"
     )
+    about = "circle the scene in N frames: an animation, or numbered pictures"
+    parser.add_argument("--turntable", type=int, metavar="N", help=about)
+    about = f"how long an animation's turn takes (default: {SECONDS:g})"
+    parser.add_argument("--seconds", type=float, help=about)
+    about = "print what the vertex and fragment stages cost"
+    parser.add_argument("--timing", action="store_true", help=about)
     add_scene_arguments(parser)
 
 
 def run(args: Namespace) -> int:
-    if args.output is None and not args.explain:
-        raise InputError("say where the picture goes, as in `-o out.png`")
-    if args.output is not None and Path(args.output).suffix.lower() not in IMAGE_SUFFIXES:
-        raise InputError(f"{args.output}: a picture's name must end in .png, .jpg or .npy")
+    _check_output(args)
+    shown = [what for text in args.show or () for what in _split(text)]
     with interruptible():
         scene = scene_from(args)
         with Renderer() as renderer:
             if args.explain:
                 _explain(scene, renderer)
+            if args.timing:
+                from shadelab.rendering.timing import timing
+
+                print(timing(scene, renderer=renderer), flush=True)
             if args.output is None:
                 return 0
-            shown = [what for text in args.show or () for what in _split(text)]
-            images = {what: _shown(scene, what, renderer) for what in shown}
-            images = images or {"": renderer.render(scene)}
-    image = contact_sheet(images) if len(images) > 1 else images.popitem()[1]
+            if args.turntable is not None:
+                cameras = orbit(renderer.stage(scene), args.turntable)
+                frames = (_picture(replace(scene, camera=c), shown, renderer) for c in cameras)
+                save_frames(frames, args.output, SECONDS if args.seconds is None else args.seconds)
+                return 0
+            image = _picture(scene, shown, renderer)
     image.save(args.output)
     return 0
+
+
+def _check_output(args: Namespace) -> None:
+    turns = args.turntable is not None
+    if args.output is None and (turns or not (args.explain or args.timing)):
+        raise InputError(f"say where the picture goes, as in `-o out.{'gif' if turns else 'png'}`")
+    suffix = Path(args.output or "").suffix.lower()
+    if args.seconds is not None and (not turns or suffix in IMAGE_SUFFIXES):
+        raise InputError("--seconds is for a --turntable that is written as .gif or .webp")
+    if args.output is not None and not turns and suffix not in IMAGE_SUFFIXES:
+        hint = "; an animation needs `--turntable N`" if suffix in (".gif", ".webp") else ""
+        raise InputError(f"{args.output}: a picture's name must end in .png, .jpg or .npy{hint}")
+
+
+def _picture(scene: Scene, shown: list[str], renderer: Renderer) -> Image:
+    images = {what: _shown(scene, what, renderer) for what in shown}
+    if len(images) > 1:
+        return contact_sheet(images)
+    return images.popitem()[1] if images else renderer.render(scene)
 
 
 def _explain(scene: Scene, renderer: Renderer) -> None:

@@ -1,0 +1,1 @@
+"""Many renders or checks, each in a process that may be lost."""

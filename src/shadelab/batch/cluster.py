@@ -1,0 +1,65 @@
+"""The same jobs on Dask. Each Dask thread hands its job to a worker process that can be killed."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from shadelab.batch.jobs import Job, Outcome, Settings
+from shadelab.batch.processes import Crew, Result
+from shadelab.errors import InputError, SetupError, log
+
+_CONNECT_SECONDS = 10
+_crews: dict[Path, Crew] = {}  # In a Dask worker: each batch's, by its scratch folder.
+
+
+def run_on_dask(
+    jobs: Sequence[Job], settings: Settings, address: str
+) -> Generator[Result, None, None]:
+    """Results as they come. Dask runs a job again if the machine that had it is lost."""
+    try:
+        dask: Any = import_module("distributed")
+    except ImportError:
+        raise SetupError("a scheduler needs Dask: `pip install 'shadelab[dask]'`") from None
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{address}: found no Dask scheduler there: {error}") from None
+    pending = {}
+    with client:
+        try:
+            if not client.nthreads():
+                log.warning("%s has no workers yet; waiting for one", address)
+            futures = client.map(_run, jobs, settings=settings, pure=False)
+            pending = dict(zip(futures, jobs, strict=True))
+            for future in dask.as_completed(futures, loop=client.loop):
+                try:
+                    yield future.result()
+                except dask.KilledWorker:
+                    message = "every Dask worker that took this job died"
+                    lost = Outcome(pending[future].name, "crashed", message=message)
+                    yield lost, settings.scratch / "nothing"
+                del pending[future]
+                future.release()
+        except (CancelledError, OSError):
+            raise InputError(f"{address}: lost the scheduler; run this again to resume") from None
+        finally:
+            if client.status == "running":
+                with suppress(OSError, CancelledError):
+                    client.cancel(list(pending))
+                    client.run(_stop, settings.scratch, on_error="ignore")
+
+
+def _run(job: Job, settings: Settings) -> Result:
+    if not settings.scratch.is_dir():
+        raise SetupError(
+            f"a Dask worker cannot see {settings.scratch.parent.parent}; every machine needs "
+            "the inputs and the output folder at the same paths"
+        )
+    return _crews.setdefault(settings.scratch, Crew()).run(job, settings)
+
+
+def _stop(scratch: Path) -> None:
+    _crews.setdefault(scratch, Crew()).close()  # It stays, to refuse a job that comes late.

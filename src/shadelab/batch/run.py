@@ -1,0 +1,137 @@
+"""A whole batch: planned, resumed, run and recorded."""
+
+import hashlib
+import os
+import pickle
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import cloudpickle  # type: ignore[import-untyped]
+
+from shadelab.batch.cluster import run_on_dask
+from shadelab.batch.jobs import PASSES, Job, Outcome, Settings
+from shadelab.batch.ledger import Ledger, opened_ledger
+from shadelab.batch.planning import plan
+from shadelab.batch.processes import run_locally
+from shadelab.errors import InputError
+from shadelab.formats.files import PathLike
+from shadelab.rendering.turntable import require_count
+from shadelab.scene.scene import Scene
+from shadelab.scene.validation import one_of, require
+
+TIME_LIMIT = 120.0
+_LONGEST_LIMIT = 1e6  # Seconds. Timers overflow not far above it on Windows.
+_MOST_WORKERS = 8  # By default. Each holds a driver, and a software driver has threads too.
+_NOT_FOUND = ("was not found", "cannot find")
+
+
+def run_batch(
+    files: Iterable[PathLike] | PathLike,
+    out_dir: PathLike,
+    *,
+    check: bool | None = None,
+    views: int = 1,
+    passes: Sequence[str] = ("color",),
+    adjust: Callable[[Scene], Scene] | None = None,
+    jobs: int | None = None,
+    time_limit: float = TIME_LIMIT,
+    scheduler: str | None = None,
+    force: bool = False,
+    progress: Callable[[Outcome, int, int], object] | None = None,
+) -> list[Outcome]:
+    """Render models and scenes, or check shaders, into `out_dir`. Folders are searched.
+
+    `adjust` changes each scene once it is loaded. `jobs` is the number of worker processes.
+    `progress` gets each outcome, how many there have been and how many there will be.
+    Jobs that an earlier call finished are not done again, unless by `force`.
+    """
+    passes = _passes(passes)
+    require_count(views)
+    require(time_limit > 0, "the time limit must be above 0 seconds")
+    require(jobs is None or (isinstance(jobs, int) and jobs >= 1), "`jobs` must be 1 or more")
+    require(jobs is None or scheduler is None, "with a scheduler, its workers take `jobs`' place")
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    planned, check = plan(paths, Path(out_dir), check)
+    require(not check or (views, passes) == (1, ("color",)), "a check has no views or passes")
+    pickled, time_limit = _pickled(adjust), min(time_limit, _LONGEST_LIMIT)
+    outcomes: dict[str, Outcome] = {}
+
+    def report(outcome: Outcome) -> None:
+        outcomes[outcome.job] = outcome
+        if progress:
+            progress(outcome, len(outcomes), len(planned))
+
+    with opened_ledger(Path(out_dir).absolute()) as ledger:
+        settings = Settings(check, views, passes, pickled, time_limit, Path.cwd(), ledger.scratch)
+        keys = _keys(planned, settings)
+        todo = _left_to_do(planned, {} if force else keys, ledger, report)
+        if todo:
+            queue, count = list(todo.values()), jobs or _processors()
+            results = (
+                run_locally(queue, settings, count)
+                if scheduler is None
+                else run_on_dask(queue, settings, scheduler)
+            )
+            with closing(results):
+                for outcome, staged in results:
+                    key = keys[outcome.job] if _lasts(outcome) else ""
+                    outcome = replace(outcome, files=todo[outcome.job].files, key=key)
+                    report(ledger.record(outcome, staged))
+        ledger.end()
+    return [outcomes[job.name] for job in planned]
+
+
+def _left_to_do(
+    planned: list[Job], keys: dict[str, str], ledger: Ledger, report: Callable[[Outcome], None]
+) -> dict[str, Job]:
+    earlier = {name: ledger.finished(name, key) for name, key in keys.items()}
+    ledger.begin(redone={job.name for job in planned if not earlier.get(job.name)})
+    todo = {}
+    for job in planned:
+        if job.skip:
+            report(ledger.record(Outcome(job.name, "skipped", job.files, job.skip)))
+        elif outcome := earlier.get(job.name):
+            report(outcome)
+        else:
+            todo[job.name] = job
+    return todo
+
+
+def _keys(planned: list[Job], settings: Settings) -> dict[str, str]:
+    """For each job, a digest of all that decides its outputs, but for its files' contents."""
+    asked = version("shadelab"), settings.check, settings.views, settings.passes
+    shared = hashlib.sha256(ascii(asked).encode() + settings.adjust).digest()
+    files = {job.name: [str(settings.directory / file) for file in job.files] for job in planned}
+    return {
+        n: hashlib.sha256(shared + ascii(f).encode()).hexdigest()[:16] for n, f in files.items()
+    }
+
+
+def _lasts(outcome: Outcome) -> bool:
+    """A job that missed a texture or an include is not final: the file may yet be put there."""
+    said = " ".join((outcome.message, *outcome.warnings))
+    return outcome.status in ("ok", "faulty") and not any(words in said for words in _NOT_FOUND)
+
+
+def _passes(names: Sequence[str]) -> tuple[str, ...]:
+    names = [names] if isinstance(names, str) else list(names)
+    require(bool(names), f"name at least one pass of {', '.join(PASSES)}")
+    for name in names:
+        one_of("passes", name, (*PASSES, "all"))
+    return tuple(name for name in PASSES if name in names or "all" in names)
+
+
+def _pickled(adjust: Callable[[Scene], Scene] | None) -> bytes:
+    require(adjust is None or callable(adjust), "`adjust` must be a function from scene to scene")
+    try:
+        return bytes(cloudpickle.dumps(adjust))
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(f"`adjust` cannot be sent to a worker process: {error}") from None
+
+
+def _processors() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_WORKERS)

@@ -1,0 +1,88 @@
+"""The work of one job. Each task gives files by their names' endings, such as `.color.png`."""
+
+import json
+import pickle
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from shadelab.batch.jobs import Job, Outcome, Settings
+from shadelab.errors import InputError
+from shadelab.formats.files import write_whole
+from shadelab.formats.images import write_image
+from shadelab.formats.load import load
+from shadelab.rendering.renderer import Renderer
+from shadelab.rendering.turntable import orbit
+from shadelab.scene.arrays import Array
+from shadelab.scene.camera import Camera
+from shadelab.scene.scene import Scene
+
+
+def perform(job: Job, settings: Settings, renderer: Renderer, folder: Path) -> Outcome:
+    """Do `job`, and leave its outputs in `folder`."""
+    scene = load(*job.files)
+    if adjust := pickle.loads(settings.adjust):
+        scene = adjust(scene)
+        if not isinstance(scene, Scene):
+            raise InputError(f"`adjust` must return a Scene, not {type(scene).__name__}")
+    if settings.check:
+        return _check(job, scene, renderer, folder)
+    _render(job, scene, settings, renderer, folder)
+    return Outcome(job.name, "ok")
+
+
+def _check(job: Job, scene: Scene, renderer: Renderer, folder: Path) -> Outcome:
+    from shadelab.diagnose.check import check
+
+    report = check(scene, renderer=renderer)
+    _write_json(folder / ".check.json", report.to_dict())
+    write_whole(folder / ".check.log", f"{report}\n".encode(errors="replace"))
+    counts = dict(Counter(str(finding.severity) for finding in report.findings))
+    outcome = Outcome(job.name, "ok", findings=counts)
+    for severity in ("error", "warning"):
+        if worst := [finding for finding in report.findings if finding.severity == severity]:
+            status = "faulty" if severity == "error" else outcome.status
+            return replace(outcome, status=status, message=str(worst[0]))
+    return outcome
+
+
+def _render(job: Job, scene: Scene, settings: Settings, renderer: Renderer, folder: Path) -> None:
+    views = []
+    for number, camera in enumerate(orbit(renderer.stage(scene), settings.views)):
+        view = f".{number:04}" if settings.views > 1 else ""
+        files = {}
+        for name, pixels in _passes(scene, camera, settings.passes, renderer).items():
+            ending = f"{view}.{name}.{'png' if pixels.dtype == np.uint8 else 'npy'}"
+            write_image(folder / ending, pixels)
+            files[name] = Path(job.name).name + ending
+        staging = renderer.stage(scene, camera)
+        views.append(
+            {
+                "files": files,
+                "camera": asdict(staging.camera),
+                "view_from_world": staging.view_from_world.tolist(),
+                "clip_from_view": staging.clip_from_view.tolist(),
+            }
+        )
+    _write_json(folder / ".cameras.json", {"size": scene.size, "views": views})
+
+
+def _passes(
+    scene: Scene, camera: Camera, names: tuple[str, ...], renderer: Renderer
+) -> dict[str, Array]:
+    if names == ("color",):
+        return {"color": renderer.render(scene, camera).pixels}
+    drawn = renderer.passes(scene, camera)
+    every = {
+        "color": drawn.color.pixels,
+        "normals": drawn.normals,
+        "depth": drawn.depth,
+        "mask": drawn.mask * np.uint8(255),
+    }
+    return {name: every[name] for name in names}
+
+
+def _write_json(path: Path, value: object) -> None:
+    write_whole(path, f"{json.dumps(value, indent=1)}\n".encode())
