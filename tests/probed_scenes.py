@@ -65,7 +65,8 @@ float4 Pixel(Varyings input) : SV_Target {
     float height;
     float up = facing(n, height);
     float4 c = 0;
-    c.rgb += up;
+    c.rgb += up  // A statement's line is its first.
+        * saturate(n.x + 2);
     return c;
 }"""
 

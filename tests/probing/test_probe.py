@@ -202,7 +202,7 @@ def test_hlsl_is_traced_in_its_own_names_and_lines(renderer):
     assert [(v.name, v.line, v.type) for v in trace.values] == [
         *[("n", 14, "float3"), ("raw", 10, "float"), ("facing()", 11, "float")],
         *[("height", 16, "float"), ("up", 16, "float"), ("c", 17, "float4")],
-        *[("c.rgb", 18, "float3"), ("Pixel()", 19, "float4")],
+        *[("c.rgb", 18, "float3"), ("Pixel()", 20, "float4")],
     ]
     n = oracle.surface(scene).normal[ON_SPHERE[::-1]]
     assert named(trace.values)["height"] == approx(n[1], abs=2e-3)

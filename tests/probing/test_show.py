@@ -65,6 +65,7 @@ def test_what_can_be_shown(renderer, what, expected):
     ("what", "message"),
     [
         ("sun", "no variable `sun`; did you mean `sum`"),
+        ("twice", "is a function, a macro"),
         ("second", r"did you mean `pair\.second`"),
         ("pair", r"one of `pair\.first`, `pair\.second`"),
         ("a.frag:12", r"as in `m\[0\]`"),
@@ -146,6 +147,7 @@ def test_hlsl_is_shown_in_its_own_words(renderer):
         "input.normal.y": height,
         "o.normal.y": height,
         "a.hlsl:18": height.clip(0),
+        "a.hlsl:19": height.clip(0),
         "lerp(2, 0, saturate(dot(n, float3(0, 1, 0))))": 2 - 2 * height.clip(0),
     }.items():
         values = show(scene, what, renderer=renderer).values
@@ -159,6 +161,12 @@ def test_values_pass_through_a_geometry_stage(renderer):
     scene = filled("color = vec4(uv, 0.0, 1.0);", more=GEOMETRY)
     for what, expected in {"doubled": 4 * UVS - 2, "moved": UVS, "color": UVS}.items():
         assert_allclose(show(scene, what, renderer=renderer).values[..., :2], expected, atol=1e-5)
+
+
+def test_a_built_in_variable_is_that_of_the_stage_which_names_it(renderer):
+    more = GEOMETRY | {"a.geom": GEOMETRY["a.geom"].replace("uv = moved;", "gl_Layer = 0;")}
+    image = show(filled("color = vec4(1.0);", more=more), "gl_Layer", renderer=renderer)
+    assert image.legend.startswith("`gl_Layer` at a.geom:10: 0;")
 
 
 def test_an_object_whose_shader_lacks_the_value_hides_what_is_behind_it(renderer):

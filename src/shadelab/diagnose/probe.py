@@ -166,6 +166,8 @@ def _values(rows: list[list[float]], sites: list[Site]) -> Iterator[tuple[Site, 
 
 
 def _notes(trace: Trace, subject: Subject, shortened: bool) -> Iterator[str]:
+    if not trace.values:
+        yield "No fragment shader of yours assigns anything here; the vertices hold all there is."
     if shortened:
         yield f"Where a whole array is assigned, only its first {ELEMENTS} elements are listed."
     if trace.cut:

@@ -14,6 +14,7 @@ from shadelab.language import syntax as s
 from shadelab.language.builtin_variables import VARIABLES
 from shadelab.language.emit import spell
 from shadelab.language.program import Program
+from shadelab.language.stages import without_comments
 from shadelab.language.types import Type
 from shadelab.scene.shaders import Stage
 
@@ -150,10 +151,13 @@ class _Reading(NamedTuple):
 
 
 def _of_expression(outlines: list[Outline], typed: Typed, line: Location | None) -> Found:
-    readings = [reading for outline in outlines for reading in _readings(outline, typed.names)]
-    if line:
-        meant = _meant(outlines, typed.names, line)
-        readings = [reading for reading in readings if reading.scopes in meant]
+    readings = []
+    for outline in outlines:
+        # The parser knows the stage's built-in variables, even those that the shader never names.
+        unnamed = VARIABLES[outline.unit.stage].keys() - {n for o in outlines for n in o.scopes}
+        names = tuple(name for name in typed.names if name not in unnamed)
+        meant = line and _meant(outline, names, line)
+        readings += [r for r in _readings(outline, names) if not line or r.scopes == meant]
     if not readings:
         raise _absence(outlines, typed, line)
     best = min(readings, key=lambda reading: reading.rank)
@@ -194,8 +198,6 @@ def _shadows(reading: _Reading, outer: _Reading) -> bool:
 
 def _readings(outline: Outline, names: tuple[str, ...]) -> Iterator[_Reading]:
     """Each place at which one of the variables gets a value, and all of them can be seen."""
-    own = VARIABLES[outline.unit.stage]
-    names = tuple(n for n in names if n in outline.scopes or n not in own)
     symbols = {scope.symbol for name in names for scope in outline.scopes.get(name, ())}
     places: list[tuple[Write | s.Function | None, int, set[s.Symbol]]] = [
         (write, (write.declaration or write.node).last, {write.symbol})
@@ -216,36 +218,37 @@ def _readings(outline: Outline, names: tuple[str, ...]) -> Iterator[_Reading]:
             yield _Reading(outline, place, position, scopes)
 
 
-def _meant(
-    outlines: list[Outline], names: tuple[str, ...], line: Location
-) -> list[dict[str, Scope]]:
+def _meant(outline: Outline, names: tuple[str, ...], line: Location) -> dict[str, Scope]:
     """What the names mean where `line` declares them, or else where it ends."""
-    meant = []
-    for outline in outlines:
-        indices = [i for i, token in enumerate(outline.unit.tokens) if _on(token.location, line)]
-        scopes = {}
-        for name in names:
-            declared = [v for v in outline.scopes.get(name, ()) if _on(v.symbol.location, line)]
-            seen = (outline.lookup(name, index) for index in reversed(indices))
-            if scope := declared[-1] if declared else next(filter(None, seen), None):
-                scopes[name] = scope
-        meant.append(scopes)
-    return meant
+    indices = [i for i, token in enumerate(outline.unit.tokens) if _on(token.location, line)]
+    scopes = {}
+    for name in names:
+        declared = [v for v in outline.scopes.get(name, ()) if _on(v.symbol.location, line)]
+        seen = (outline.lookup(name, index) for index in reversed(indices))
+        if scope := declared[-1] if declared else next(filter(None, seen), None):
+            scopes[name] = scope
+    return scopes
+
+
+def _unknown(name: str, known: dict[str, Scope], outline: Outline) -> AbsentError:
+    members = [
+        f"{n}.{name}" for n, scope in known.items() if name in dict(scope.symbol.type.fields)
+    ]
+    code = map(without_comments, outline.sources.values())
+    if not members and any(re.search(rf"(?<![.\w]){name}\b", text) for text in code):
+        kinds = "a function, a macro, " + "a constant, " * outline.is_hlsl
+        return AbsentError(f"`{name}` is {kinds}or in code that never runs, so it cannot be shown")
+    nearest = members or [n for n in known if n.lower() == name.lower()]
+    nearest = nearest or get_close_matches(name, known, n=1)
+    hint = f"did you mean `{nearest[0]}`?" if nearest else suggestion(name, list(known)[:40])
+    return AbsentError(f"the shader has no variable `{name}`; {hint}")
 
 
 def _absence(outlines: list[Outline], typed: Typed, line: Location | None) -> InputError:
     known = {name: scopes[0] for o in reversed(outlines) for name, scopes in o.scopes.items()}
     for name in typed.names:
         if name not in known and not any(name in VARIABLES[o.unit.stage] for o in outlines):
-            members = [
-                f"{n}.{name}" for n, v in known.items() if name in dict(v.symbol.type.fields)
-            ]
-            nearest = members or [n for n in known if n.lower() == name.lower()]
-            nearest = nearest or get_close_matches(name, known, n=1)
-            hint = (
-                f"did you mean `{nearest[0]}`?" if nearest else suggestion(name, list(known)[:40])
-            )
-            return AbsentError(f"the shader has no variable `{name}`; {hint}")
+            return _unknown(name, known, outlines[0])
     if line:
         return InputError(f"{line}: `{typed.text}` cannot be seen from this line")
     places = ", ".join(f"`{n}` ({known[n].symbol.location})" for n in typed.names if n in known)

@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain, product
 from typing import NamedTuple
 
 from shadelab.errors import Location
 from shadelab.language import syntax as s
 from shadelab.language.emit import spell
 from shadelab.language.program import Program
+from shadelab.language.stages import without_comments
 from shadelab.language.types import Type
 from shadelab.rendering.caching import weakly_cached
 from shadelab.scene.shaders import Stage
@@ -49,7 +51,8 @@ class Outline:
     def __init__(self, program: Program, stage: Stage) -> None:
         self.unit = unit = program.units[stage]
         self.is_hlsl = program.language == "hlsl"
-        self._sources = program.sources
+        self.sources = sources = program.sources
+        self._lines = cache(lambda file: without_comments(sources[file]).split("\n"))
         self.writes: list[Write] = []  # In a statement, in the order that they run.
         self.scopes: defaultdict[str, list[Scope]] = defaultdict(list)
         self.owners: dict[s.Declaration, s.Statement] = {}  # The block, switch or `for` of each.
@@ -67,6 +70,8 @@ class Outline:
                     write for node in reversed(nodes) for write in self._writes(node, function)
                 ]
                 self.writes += sorted(found, key=lambda write: write.node.last)
+        if self.is_hlsl:
+            self.writes = [self._as_written(w) if w.visible else w for w in self.writes]
         loops = ((d, owner) for d, owner in self.owners.items() if isinstance(owner, s.Loop))
         self._counted_loops = {symbol: loop for start, loop in loops for symbol in start.symbols}
 
@@ -154,17 +159,24 @@ class Outline:
         symbol = root.symbol if isinstance(root, s.Name) else None
         token = self.unit.tokens[root.first]
         visible = symbol is not None and self.is_users(symbol) and not token.generated
-        name = self._respelled(spell(self.unit, target), token.location)
+        name = spell(self.unit, target)
         return Write(name, token.location, target.type, function, node, symbol, visible, value)
 
-    def _respelled(self, name: str, location: Location) -> str:
-        """The HLSL translator writes `c.xyz` for the user's `c.rgb`."""
-        if self.is_hlsl and (match := re.fullmatch(r"(.*\.)([xyzw]+)", name)):
-            lines = self._sources.get(location.file, "").split("\n")
-            as_color = match[1] + match[2].translate(_RGBA)
-            if re.search(rf"{re.escape(as_color)}\s*[-+*/]?=", lines[location.line - 1]):
-                return as_color
-        return name
+    def _as_written(self, write: Write) -> Write:
+        """The HLSL translator spells `c.rgb` as `c.xyz`, and puts a statement on its last line."""
+        file, last = write.location.file, write.location.line
+        lines = self._lines(file)
+        first = last
+        while first > 1 and not re.search(r"[;{}]|^\s*#", lines[first - 2]):
+            first -= 1
+        head, dot, tail = write.name.rpartition(".")
+        is_swizzle = dot and re.fullmatch("[xyzw]+", tail)
+        names = [write.name, *[f"{head}.{tail.translate(_RGBA)}"] * bool(is_swizzle)]
+        for number, name in product(range(last, first - 1, -1), names):
+            start = rf"\b{re.escape(name)}\s*(?:[-+*/]?=(?!=)|$)" if write.symbol else r"\breturn\b"
+            if re.search(start, "".join(lines[number - 1 : number])):
+                return replace(write, name=name, location=Location(file, number))
+        return write
 
 
 @weakly_cached
