@@ -86,9 +86,9 @@ def test_a_blank_picture_says_why(renderer, caplog, own, reason):
 @pytest.mark.parametrize("own", [None, shaders()])
 def test_moving_things_compiles_and_uploads_nothing(renderer, monkeypatch, own):
     def picture(step):
-        lamp = Light(("point", "spot")[step], position=(step, 3, 4), ambient=0.2)
+        lamp = Light(position=(step, 3, 4), ambient=0.2)
         placed = {"rotation": (step, 0, 0), "uniforms": {"tint": (1, step, 0)}, "shaders": own}
-        camera = replace(CAMERA, projection=("perspective", "orthographic")[step])
+        camera = replace(CAMERA, fov=30 + step)
         return renderer.render(sphere_scene([lamp], camera, model=BALL, **placed)).floats[24, 32]
 
     before = picture(0)

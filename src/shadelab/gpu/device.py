@@ -30,7 +30,8 @@ from shadelab.scene.arrays import Array
 from shadelab.scene.material import Texture
 from shadelab.scene.shaders import Stage
 
-_SEAMLESS_CUBE_MAPS = 0x884F
+_SEAMLESS_CUBE_MAPS, _UINT = 0x884F, 0x1405
+_PIECE = 10_000  # Triangles.
 
 
 class Raster(NamedTuple):
@@ -56,6 +57,8 @@ class Draw:
     raster: Raster = field(default_factory=Raster)
     #: More uniforms, in one unchanging mapping that many draws share. It is read once for them all.
     shared: Mapping[str, ArrayLike] | None = None
+    #: Which triangles to draw, in order: a row of first and count for each run. None is all.
+    runs: Array | None = None
 
 
 class Device:
@@ -64,6 +67,7 @@ class Device:
     def __init__(self, adopt: bool = False) -> None:
         self._context = Context(adopt)
         self._context.gl.enable_direct(_SEAMLESS_CUBE_MAPS)
+        self._software = "llvmpipe" in self._context.gl.info["GL_RENDERER"]
         self._textures: WeakKeyDictionary[Texture, dict[tuple[str, bool], DeviceTexture]]
         self._textures = WeakKeyDictionary()
 
@@ -126,7 +130,9 @@ class Device:
         Uniforms that `draw` leaves out keep their values, so a repeat need only name a change.
         """
         self._prepare(draw, target, viewport or (0, 0, *target.size))
-        if draw.vertices.count:
+        if draw.runs is not None:
+            self._draw_runs(draw.vertices, draw.runs)
+        elif draw.vertices.count:
             draw.vertices.gl.render(draw.vertices.mode)
 
     def capture(self, draw: Draw, floats: int) -> Array:
@@ -147,6 +153,20 @@ class Device:
         """Wait until all that was asked for is drawn."""
         self._context.activate()
         self._context.gl.finish()
+
+    def _draw_runs(self, vertices: Vertices, runs: Array) -> None:
+        """llvmpipe's threads shade nothing until a flush, so it gets the work a piece at a time."""
+        native = self._context.native
+        native.UseProgram(vertices.program.gl.glo)
+        native.BindVertexArray(vertices.gl.glo)
+        pieces = np.cumsum(runs[:, 1]) // _PIECE if self._software else ()
+        for piece in np.split(runs, np.flatnonzero(np.diff(pieces)) + 1):
+            offsets, counts = 12 * piece[:, 0].astype(np.intp), 3 * piece[:, 1].astype(np.int32)
+            native.MultiDrawElements(
+                vertices.mode, counts.ctypes.data, _UINT, offsets.ctypes.data, len(piece)
+            )
+            if self._software:
+                native.Flush()
 
     def _prepare(self, draw: Draw, target: Target, viewport: Rectangle) -> None:
         self._context.activate()

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _ITSELF = object()
+_RECENT = 4
 
 
 def weakly_cached(function: _Function) -> _Function:
@@ -23,5 +24,25 @@ def weakly_cached(function: _Function) -> _Function:
             result = function(source, *rest)
             results[rest] = _ITSELF if result is source else result
         return source if results[rest] is _ITSELF else results[rest]
+
+    return cast(_Function, cached)
+
+
+def cached_while_alive(function: _Function) -> _Function:
+    """Cache the last few results, by the identities of the items in the one argument.
+
+    A result is dropped as soon as any of its items is, and must not hold them.
+    """
+    results: dict[tuple[int, ...], tuple[Any, list[ref[Any]]]] = {}
+
+    @wraps(function)
+    def cached(items: tuple[Any, ...]) -> Any:
+        key = tuple(map(id, items))
+        if (entry := results.get(key)) is None:
+            watchers = [ref(item, lambda _: results.pop(key, None)) for item in items]
+            entry = results[key] = function(items), watchers
+            for old in list(results)[:-_RECENT]:
+                results.pop(old, None)
+        return entry[0]
 
     return cast(_Function, cached)

@@ -17,8 +17,9 @@ from shadelab.rendering.staging import Placement
 from shadelab.rendering.surfaces import warn_of_unshaded_detail
 from shadelab.scene.model import Part
 from shadelab.scene.scene import Object
-from shadelab.scene.shaders import Shaders, Stage
+from shadelab.scene.shaders import ShaderFile, Shaders, Stage
 from shadelab.shaders.builtin import program_files, switches_for
+from shadelab.shaders.specializing import Constants, constants_for, specialized
 
 if TYPE_CHECKING:
     from shadelab.binding.bind import BoundShader
@@ -29,7 +30,7 @@ class Library:
 
     def __init__(self, device: Device) -> None:
         self.device = device
-        self._programs: dict[tuple[str, ...], DeviceProgram] = {}
+        self._programs: dict[tuple[ShaderFile, ...], DeviceProgram] = {}
         self._builtin: dict[Hashable, BuiltinPipeline] = {}
         self._users: WeakKeyDictionary[Shaders, Pipeline] = WeakKeyDictionary()
         self._objects: WeakKeyDictionary[Object, tuple[BoundShader, Pipeline]] = WeakKeyDictionary()
@@ -43,23 +44,32 @@ class Library:
         return self.for_part(placement.part.shading, placement, MAX_LIGHTS=lights, TERM=term)
 
     def for_part(self, name: str, placement: Placement, **switches: int) -> BuiltinPipeline:
-        """A built-in program, with only what this part's material and mesh need."""
+        """A built-in program, with only what this part's material, mesh and lights need."""
         flip_v = bool(placement.object.flip_v) and placement.object.shaders is None
-        return self.builtin(name, (*_switches(placement.part), *switches.items()), flip_v)
+        every_switch = (*_switches(placement.part), *switches.items())
+        constants = constants_for(placement.frame) if name != "debug" else ()
+        per_vertex = tuple(placement.batch.materials) if placement.batch else ()
+        return self.builtin(name, every_switch, flip_v, constants, per_vertex)
 
     def builtin(
-        self, name: str, switches: tuple[tuple[str, int], ...] = (), flip_v: bool = False
+        self,
+        name: str,
+        switches: tuple[tuple[str, int], ...] = (),
+        flip_v: bool = False,
+        constants: Constants = (),
+        per_vertex: tuple[str, ...] = (),
     ) -> BuiltinPipeline:
-        key = name, switches, flip_v
+        """`per_vertex` lists the meanings that come with the vertices, and not as uniforms."""
+        key = name, switches, flip_v, constants, per_vertex
         if key not in self._builtin:
-            stages = builtin_stages(name, dict(switches))
-            texts = tuple(emitted.text for emitted in stages.values())
-            if texts not in self._programs:
-                self._programs[texts] = self.device.compile(stages)
-            bindings = declared_bindings(texts)
-            self._builtin[key] = BuiltinPipeline(
-                self.device, self._programs[texts], bindings, flip_v
-            )
+            files = program_files(name, dict(switches))
+            bindings = declared_bindings(file.text for file in files)
+            varying = {b.glsl_name: b.type.name for b in bindings if b.meaning in per_vertex}
+            files = specialized(files, constants, varying)
+            if files not in self._programs:
+                self._programs[files] = self.device.compile(_stages(files))
+            program = self._programs[files]
+            self._builtin[key] = BuiltinPipeline(self.device, program, bindings, flip_v)
         return self._builtin[key]
 
     @cached_property
@@ -88,7 +98,11 @@ class Library:
 
 
 def builtin_stages(name: str, switches: Mapping[str, int]) -> dict[Stage, Emitted]:
-    vertex, fragment = (Emitted.plain(f.path, f.text) for f in program_files(name, switches))
+    return _stages(program_files(name, switches))
+
+
+def _stages(files: tuple[ShaderFile, ...]) -> dict[Stage, Emitted]:
+    vertex, fragment = (Emitted.plain(file.path, file.text) for file in files)
     return {"vertex": vertex, "fragment": fragment}
 
 

@@ -10,6 +10,8 @@ from shadelab.gpu.device import Device, Draw, Raster
 from shadelab.gpu.programs import DeviceProgram
 from shadelab.gpu.textures import DeviceTexture
 from shadelab.gpu.vertices import Vertices
+from shadelab.rendering.clusters import runs_to_draw
+from shadelab.rendering.merging import Batch
 from shadelab.rendering.staging import Placement
 from shadelab.rendering.surfaces import drawable_mesh, warn_of_missing_uvs, with_plain_normal_map
 from shadelab.scene.arrays import Array
@@ -17,6 +19,7 @@ from shadelab.scene.frame import Frame
 from shadelab.scene.material import Material
 from shadelab.scene.mesh import Mesh
 from shadelab.scene.transforms import mirrors
+from shadelab.shaders.specializing import attribute_for
 
 _OF_VIEW = ("clip_from_view", "world_from_view", "orthographic", "srgb")
 
@@ -64,6 +67,8 @@ class Pipeline:
 
     def mesh(self, placement: Placement) -> Mesh:
         """The mesh as it is drawn: with normals, tangents if they are read, and flattened."""
+        if placement.batch:
+            return placement.part.mesh
         flat = placement.object.provoking if placement.part.shading == "flat" else None
         return drawable_mesh(placement.part.mesh, self._tangents, flat)
 
@@ -72,8 +77,16 @@ class Pipeline:
         uploads, key = self._uploads.setdefault(mesh, {}), (self._layout, mirrored)
         if key not in uploads:
             tables = {b.glsl_name: attribute_values(b, mesh, mirrored) for b in self._attributes}
+            tables |= self._material_tables(placement.batch) if placement.batch else {}
             uploads[key] = self.device.vertices(self.program, tables, mesh.triangles)
         return uploads[key]
+
+    def _material_tables(self, batch: Batch) -> dict[str, Array]:
+        return {
+            attribute_for(b.glsl_name): batch.materials[b.meaning].repeat(batch.vertex_counts, 0)
+            for b in self.bindings
+            if b.meaning in batch.materials
+        }
 
     def _textures(self, placement: Placement, material: Material) -> dict[str, DeviceTexture]:
         if self._samplers:
@@ -118,7 +131,13 @@ class BuiltinPipeline(Pipeline):
             self._textures(placement, with_plain_normal_map(frame.material)),
             raster,
             self._view_values(frame),
+            self._runs(placement),
         )
+
+    def _runs(self, placement: Placement) -> Array | None:
+        if placement.batch:
+            return placement.batch.near_to_far(placement.frame.view_from_world)
+        return runs_to_draw(self.mesh(placement), placement.frame, placement.object.cull == "back")
 
     def _view_values(self, frame: Frame) -> dict[str, Array]:
         # The frames of one staging share these very objects.

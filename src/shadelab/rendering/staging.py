@@ -1,23 +1,27 @@
 """From a scene, with all that it leaves to default, to a frame for each part. No OpenGL here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from shadelab.rendering.caching import weakly_cached
-from shadelab.rendering.framing import Sphere, enclosing, framed, mesh_sphere, projection, rebasing
-from shadelab.scene.arrays import Array, Matrix, vec3
+from shadelab.rendering.framing import Sphere, framed, projection
+from shadelab.rendering.layout import Layout, Placed, layout_of
+from shadelab.rendering.merging import Batch, merge
+from shadelab.scene.arrays import Matrix, vec3
 from shadelab.scene.camera import Camera
 from shadelab.scene.frame import Frame
 from shadelab.scene.light import Light
-from shadelab.scene.mesh import Mesh
+from shadelab.scene.material import Material
 from shadelab.scene.model import Part
 from shadelab.scene.scene import Object, Scene
 from shadelab.scene.transforms import inverse, look_at, move_points
-from shadelab.scene.validation import require
 
-_FARTHEST = 1e38  # The end of float32, in which depths are handed back.
+_NO_MATERIAL = Material()
+_merged: WeakKeyDictionary[Layout, list[tuple[Placed, Batch | None]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,34 @@ class Placement:
     object: Object
     part: Part  # Its mesh is in the frame's object space.
     frame: Frame
+    batch: Batch | None = None  # Where the part is many, merged. `object` is then the first's.
+
+
+class _Placements(Sequence[Placement]):
+    """A layout under one camera. They are made on demand, as a picture of many needs few."""
+
+    def __init__(self, objects: tuple[Object, ...], layout: Layout, frame: Frame) -> None:
+        self._objects, self._layout, self._frame = objects, layout, frame
+
+    def __len__(self) -> int:
+        return len(self._layout.placed)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all[index]
+
+    @cached_property
+    def _all(self) -> tuple[Placement, ...]:
+        return tuple(map(self._placement, self._layout.placed))
+
+    def merged(self) -> list[Placement]:
+        if self._layout not in _merged:
+            _merged[self._layout] = merge(self._layout.placed, self._objects)
+        return [self._placement(*each) for each in _merged[self._layout]]
+
+    def _placement(self, placed: Placed, batch: Batch | None = None) -> Placement:
+        owner, part, matrix, _ = placed
+        frame = replace(self._frame, world_from_object=matrix, material=part.material)
+        return Placement(self._objects[owner], part, frame, batch)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +73,7 @@ class Staging:
     camera: Camera  # With nothing left as None.
     lights: tuple[Light, ...]  # The scene's, or the default ones.
     bounds: Sphere
-    placements: tuple[Placement, ...]
+    placements: Sequence[Placement]
     unit_length: float  # How long, in the scene, the frames' 1 is.
 
     @property
@@ -52,39 +84,38 @@ class Staging:
     def clip_from_view(self) -> Matrix:
         return projection(self.camera, self.scene.size[0] / self.scene.size[1])
 
-
-class _Placed(NamedTuple):
-    part: Part
-    world_from_object: Matrix
-    box: Array
-    sphere: Sphere
+    def merged(self) -> Sequence[Placement]:
+        """The same surfaces in fewer placements, for what need not know each part's own space."""
+        each = self.placements
+        return each.merged() if isinstance(each, _Placements) else each
 
 
 def stage(scene: Scene) -> Staging:
     """Frame the camera, light the scene if it has no lights, and place every part."""
-    placed = [(obj, each) for obj in scene.objects for each in _placed_parts(obj)]
-    bounds = enclosing([each.box for _, each in placed], [each.sphere for _, each in placed])
-    aspect = scene.size[0] / scene.size[1]
+    layout = layout_of(scene.objects)
+    bounds, aspect = layout.bounds, scene.size[0] / scene.size[1]
     camera = framed(scene.camera, bounds, aspect)
     lights = scene.lights
     if lights is None:
-        physical = any(each.part.shading == "pbr" for _, each in placed)
-        lights = _default_lights(camera, bounds, physical)
+        lights = _default_lights(camera, bounds, physical="pbr" in layout.shadings)
 
-    rebased = rebasing(bounds)
-    scene_from_world = np.eye(4) if rebased is None else rebased
-    world_from_scene, unit_length = inverse(scene_from_world), float(scene_from_world[0, 0])
+    world_from_scene = inverse(layout.scene_from_world)
+    unit_length = float(layout.scene_from_world[0, 0])
     view_from_world = _view(camera, world_from_scene)
-    clip_from_view = projection(camera, aspect, unit_length)
-    in_world = tuple(_in_world(light, world_from_scene, view_from_world) for light in lights)
-    center = vec3(move_points(world_from_scene, bounds.center))
-    rest = (center, bounds.radius / unit_length, scene.size, scene.time, scene.gamma == "srgb")
-    placements = []
-    for obj, (part, matrix, _, _) in placed:
-        matrix = matrix if rebased is None else world_from_scene @ matrix
-        frame = Frame(matrix, view_from_world, clip_from_view, in_world, part.material, *rest)
-        placements.append(Placement(obj, part, frame))
-    return Staging(scene, camera, lights, bounds, tuple(placements), unit_length)
+    frame = Frame(
+        world_from_object=np.eye(4),
+        view_from_world=view_from_world,
+        clip_from_view=projection(camera, aspect, unit_length),
+        lights=tuple(_in_world(light, world_from_scene, view_from_world) for light in lights),
+        material=_NO_MATERIAL,
+        center=vec3(move_points(world_from_scene, bounds.center)),
+        radius=bounds.radius / unit_length,
+        size=scene.size,
+        time=scene.time,
+        srgb=scene.gamma == "srgb",
+    )
+    placements = _Placements(scene.objects, layout, frame)
+    return Staging(scene, camera, lights, bounds, placements, unit_length)
 
 
 def _view(camera: Camera, world_from_scene: Matrix) -> Matrix:
@@ -120,29 +151,3 @@ def _default_lights(camera: Camera, bounds: Sphere, physical: bool) -> tuple[Lig
     to_fill = np.array([4.0, -0.4, 2.4])
     position = vec3(center + bounds.radius * to_fill)
     return key, Light("directional", "view", position, vec3(-to_fill), intensity=0.2)
-
-
-@weakly_cached
-def _placed_parts(obj: Object) -> tuple[_Placed, ...]:
-    return tuple(_place(obj, part) for part in obj.parts if len(part.mesh.triangles))
-
-
-def _place(obj: Object, part: Part) -> _Placed:
-    if (old_from_new := rebasing(mesh_sphere(part.mesh))) is not None:
-        model_from_object = part.model_from_object @ old_from_new
-        part = replace(part, mesh=_rebased(part.mesh), model_from_object=model_from_object)
-    matrix = obj.world_from_model @ part.model_from_object
-    center, radius = mesh_sphere(part.mesh)
-    center = move_points(matrix, center)
-    half = np.abs(matrix[:3, :3]) @ (part.mesh.bounds[1] - part.mesh.bounds[0]) / 2
-    sphere = Sphere(center, radius * float(np.linalg.norm(matrix[:3, :3], 2)))
-    box = np.array([center - half, center + half])
-    require(np.abs(box).max() < _FARTHEST, f"an object reaches past the limit of {_FARTHEST:g}")
-    return _Placed(part, matrix, box, sphere)
-
-
-@weakly_cached
-def _rebased(mesh: Mesh) -> Mesh:
-    old_from_new = rebasing(mesh_sphere(mesh))
-    assert old_from_new is not None
-    return replace(mesh, positions=(mesh.positions - old_from_new[:3, 3]) / old_from_new[0, 0])

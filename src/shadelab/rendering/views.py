@@ -49,11 +49,12 @@ def draws_of(library: Library, staging: Staging, view: View | None) -> list[Draw
         index, space = _SURFACE_VIEWS.index(name), _SPACES.index(view.space)
         return [_surface_view(library, each, index, space) for each in staging.placements]
     term = _TERMS.index(name) + 1 if name in _TERMS else 0
-    solid = [each for each in staging.placements if each.part.material.alpha_mode != "blend"]
+    placements = staging.merged()
+    solid = [each for each in placements if each.part.material.alpha_mode != "blend"]
     draws = [library.shading(each, term).draw(each) for each in solid]
     if any(each.object.shaders or each.part.material.alpha_mode == "mask" for each in solid):
         draws.append(library.coverage)
-    blended = (each for each in staging.placements if each.part.material.alpha_mode == "blend")
+    blended = (each for each in placements if each.part.material.alpha_mode == "blend")
     for each in sorted(blended, key=_view_z):
         draws += _far_side_first(library.shading(each, term).draw(each))
     if name in ("wireframe", "normal-lines"):
@@ -65,7 +66,7 @@ def draws_of(library: Library, staging: Staging, view: View | None) -> list[Draw
 
 def normal_and_depth_draws(library: Library, staging: Staging) -> list[Draw]:
     """These write the view-space normal and the depth, as numbers."""
-    return [_surface_view(library, each, len(_SURFACE_VIEWS), 0) for each in staging.placements]
+    return [_surface_view(library, each, len(_SURFACE_VIEWS), 0) for each in staging.merged()]
 
 
 def _view_z(placement: Placement) -> float:

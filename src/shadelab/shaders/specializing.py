@@ -1,0 +1,63 @@
+"""Built-in programs, rewritten for one kind of draw.
+
+The sources keep plain uniforms, since users copy them. A software driver runs both sides of every
+branch on a uniform, so the renderer makes constants of those that seldom change.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+from shadelab.scene.frame import Frame
+from shadelab.scene.shaders import ShaderFile
+
+#: Uniforms by name, each with the arguments of its type's constructor.
+Constants: TypeAlias = tuple[tuple[str, str], ...]
+
+_LIGHT_TYPES = {"directional": "0", "point": "1", "spot": "2"}  # As in lights.glsl.
+_UNIFORM = re.compile(r"^uniform (\w+) (\w+)(\[\w+\])?;", re.MULTILINE)
+_MAIN = "void main() {"
+
+
+def constants_for(frame: Frame) -> Constants:
+    return (
+        ("lightCount", str(len(frame.lights))),
+        ("lightType", ", ".join(_LIGHT_TYPES[light.type] for light in frame.lights) or "0"),
+        ("orthographic", "true" if frame.clip_from_view[3, 2] == 0 else "false"),
+        ("srgb", "true" if frame.srgb else "false"),
+    )
+
+
+def attribute_for(uniform: str) -> str:
+    return f"{uniform}OfVertex"
+
+
+def specialized(
+    files: tuple[ShaderFile, ...], constants: Constants, varying: Mapping[str, str]
+) -> tuple[ShaderFile, ...]:
+    """The vertex and the fragment stage, with some uniforms made constant.
+
+    The `varying` ones, given with their types, become attributes, and reach both stages unchanged.
+    """
+    vertex, fragment = files
+    values = dict(constants)
+
+    def redeclared(text: str, qualifier: str) -> str:
+        def declaration(match: re.Match[str]) -> str:
+            type_, name, length = match.groups("")
+            if name in values:
+                return f"const {type_} {name}{length} = {type_}{length}({values[name]});"
+            return f"{qualifier} {type_} {name};" if name in varying else match[0]
+
+        return _UNIFORM.sub(declaration, text)
+
+    declared = {match[2] for match in _UNIFORM.finditer(vertex.text)}
+    head = [f"uniform {type_} {name};\n" for name, type_ in varying.items() if name not in declared]
+    head += [f"in {type_} {attribute_for(name)};\n" for name, type_ in varying.items()]
+    body = [f"\n    {name} = {attribute_for(name)};" for name in varying]
+    passing_on = vertex.text.replace(_MAIN, "".join([*head, _MAIN, *body]))
+    return (
+        replace(vertex, text=redeclared(passing_on, "flat out")),
+        replace(fragment, text=redeclared(fragment.text, "flat in")),
+    )

@@ -1,0 +1,138 @@
+"""Merging parts and skipping clusters must leave the picture as it is."""
+
+import gc
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from shadelab.geometry.shapes import cube, knot, sphere, torus
+from shadelab.rendering import merging
+from shadelab.rendering.renderer import Renderer
+from shadelab.rendering.views import draws_of
+from shadelab.scene.camera import Camera
+from shadelab.scene.material import Material, Texture
+from shadelab.scene.scene import SHADINGS, Object, Scene
+
+CHECKS = Texture(np.random.default_rng(0).random((4, 4, 4)))
+SHAPES = cube(), sphere(8, 4), replace(torus(8, 5), normals=None)
+
+
+def crowd(count=24, maps=None, **options):
+    """Objects that overlap, some of them stretched or mirrored, each with its own material."""
+    rng = np.random.default_rng(1)
+
+    def one(index):
+        colors = {name: rng.random(3) for name in ("ambient", "diffuse", "specular")}
+        numbers = {"shininess": rng.uniform(2, 40), "metallic": rng.random(), "roughness": 0.6}
+        material = Material(**colors, **numbers, emissive=rng.random(3) / 9, **maps or {})
+        scale = rng.uniform(0.4, 1, 3) * rng.choice([-1, 1], 3)
+        placed = rng.uniform(-2, 2, 3), rng.uniform(0, 360, 3), scale
+        return Object(SHAPES[index % 3], *placed, material=material, **options)
+
+    return Scene([one(index) for index in range(count)], size=(96, 96), samples=1)
+
+
+def assert_merging_changes_nothing(renderer, scene, draws=1, show=None):
+    staging = renderer.stage(scene)
+    assert len(staging.merged()) == draws
+    merged = renderer.draw(staging, show).read()
+    apart = renderer.draw(replace(staging, placements=tuple(staging.placements)), show).read()
+    assert apart[..., :3].any(axis=2).mean() > 0.1
+    assert (~(np.abs(merged - apart) < 0.004).all(axis=2)).sum() <= 3  # Corners round differently.
+
+
+@pytest.mark.parametrize("shading", SHADINGS)
+def test_merged_parts_look_as_they_do_apart(renderer, shading):
+    assert_merging_changes_nothing(renderer, crowd(shading=shading))
+
+
+@pytest.mark.parametrize("provoking", ["first", "last"])
+def test_mirrored_parts_keep_their_front_and_provoking_corner(renderer, provoking):
+    scene = crowd(shading="flat", provoking=provoking, cull="back")
+    assert_merging_changes_nothing(renderer, scene)
+
+
+@pytest.mark.parametrize(
+    "maps",
+    [{"height_map": CHECKS}, {"diffuse_map": CHECKS, "alpha_mode": "mask"}],
+    ids=["bumps", "holes"],
+)
+def test_merged_parts_keep_their_maps(renderer, maps):
+    assert_merging_changes_nothing(renderer, crowd(maps=maps))
+
+
+@pytest.mark.parametrize("show", ["specular", "normals:object", "wireframe"])
+def test_views_of_merged_parts(renderer, show):
+    assert_merging_changes_nothing(renderer, crowd(), show=show)
+
+
+def test_what_cannot_be_merged_is_drawn_beside_what_can(renderer):
+    veil = Material(opacity=0.5, alpha_mode="blend")
+    others = [
+        Object(cube(), material=veil),
+        Object(knot(), position=(0, 0, 2)),
+        Object(cube(), position=(2, 2, 2), scale=(1e-4,) * 3),
+        Object(cube(), position=(-2, 2, 2), material=Material(diffuse_map=CHECKS)),
+    ]
+    scene, metals = crowd(20), crowd(36, shading="pbr").objects[20:]
+    scene = replace(scene, objects=(*others, *scene.objects, *metals))
+    assert_merging_changes_nothing(renderer, scene, draws=6)
+
+
+def test_parts_far_from_the_origin_merge_too(renderer):
+    scene = crowd()
+    moved = [replace(obj, position=np.add(obj.position, 1e9)) for obj in scene.objects]
+    assert_merging_changes_nothing(renderer, replace(scene, objects=moved))
+
+
+def test_copies_of_a_shared_mesh_are_bounded(renderer, monkeypatch):
+    monkeypatch.setattr(merging, "_MOST_TRIANGLES", 20 * 24)
+    assert len(renderer.stage(Scene([Object(cube()) for _ in range(30)])).merged()) == 1 + 10
+
+
+def test_a_batch_follows_its_objects_and_is_freed_with_them():
+    with Renderer() as renderer:
+        scene, counts, pictures = crowd(), [], set()
+        for step in range(8):
+            moved = replace(scene.objects[-1], position=(step / 4, 0, 3))
+            scene = replace(scene, objects=(*scene.objects[:-1], moved))
+            pictures.add(renderer.render(scene).pixels.tobytes())
+            gc.collect()
+            counts.append(renderer.device.live_objects())
+        assert len(pictures) == 8 and len(set(counts)) == 1
+
+
+@pytest.mark.parametrize("shading", SHADINGS)
+def test_a_batch_s_program_is_valid_core_glsl(renderer, tmp_path, shading):
+    (draw,) = draws_of(renderer.library, renderer.stage(crowd(shading=shading)), None)
+    for stage, emitted in draw.vertices.program.stages.items():
+        (tmp_path / f"a.{stage[:4]}").write_text(emitted.text)
+    command = ["glslangValidator", "-l", "a.vert", "a.frag"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 0.3, 2)])
+@pytest.mark.parametrize(
+    "camera",
+    [Camera(), Camera(projection="orthographic"), Camera(eye=(0.1, 0.2, 0.6), fov=100)],
+    ids=["outside", "orthographic", "close"],
+)
+def test_skipping_clusters_that_face_away_changes_no_pixel(renderer, scale, camera):
+    obj = Object(knot(401, 31), rotation=(20, 50, 0), scale=scale, cull="back")
+    scene = Scene([obj], camera=camera, size=(128, 128), samples=1)
+    staging = renderer.stage(scene)
+    (first,), (second,) = (draws_of(renderer.library, staging, None) for _ in range(2))
+    assert first.runs[:, 1].sum() == len(obj.model.triangles)
+    assert second.runs[:, 1].sum() < 0.85 * len(obj.model.triangles)
+    target = renderer.device.target(scene.size)
+    pictures = []
+    for draw in (replace(first, runs=None), first, second):
+        target.clear()
+        renderer.device.draw(draw, target)
+        pictures.append(target.read())
+    assert pictures[0].any()
+    assert_array_equal(pictures[1:], [pictures[0]] * 2)
