@@ -270,6 +270,11 @@ def test_a_missing_driver_or_dask_says_what_to_install(monkeypatch, capsys):
     assert "shadelab[dask]" in capsys.readouterr().err
 
 
+def test_a_mistyped_scheduler_is_named(capsys):
+    assert run("cube --scheduler tpc://127.0.0.1:x") == 2
+    assert "tpc://127.0.0.1:x: found no Dask scheduler" in capsys.readouterr().err
+
+
 def test_dask_loses_nothing_when_a_worker_is_killed():
     from distributed import LocalCluster
 

@@ -1,8 +1,9 @@
 """The same jobs on Dask. Each Dask thread hands its job to a worker process that can be killed."""
 
-from collections.abc import Generator, Sequence
+import logging
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,12 @@ def run_on_dask(
     except ImportError:
         raise SetupError("a scheduler needs Dask: `pip install 'shadelab[dask]'`") from None
     try:
+        dask.comm.resolve_address(address)  # A client that fails on this takes 20 s to close.
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{address}: found no Dask scheduler there: {error}") from None
     pending = {}
-    with client:
+    with _without_tracebacks(), client:
         try:
             if not client.nthreads():
                 log.warning("%s has no workers yet; waiting for one", address)
@@ -45,11 +47,28 @@ def run_on_dask(
                 future.release()
         except (CancelledError, OSError):
             raise InputError(f"{address}: lost the scheduler; run this again to resume") from None
+        except (ImportError, RuntimeError) as error:
+            raise SetupError(f"{address}: is shadelab on each of its machines? {error}") from None
         finally:
             if client.status == "running":
                 with suppress(OSError, CancelledError):
                     client.cancel(list(pending))
                     client.run(_stop, settings.scratch, on_error="ignore")
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask logs one for a lost connection, of which we tell the user in a line."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_plain)
 
 
 def _run(job: Job, settings: Settings) -> Result:

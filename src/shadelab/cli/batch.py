@@ -76,7 +76,7 @@ def _names_shaders(args: Namespace) -> bool:
 def _show_progress(outcome: Outcome, done: int, total: int, quiet: bool) -> None:
     remarks = [outcome.message] if outcome.message and outcome.status != "skipped" else []
     remarks += [f"warning: {warning}" for warning in outcome.warnings]
-    if not remarks and (quiet or outcome.resumed):
+    if (quiet and not remarks) or (outcome.resumed and not outcome.message):
         return
     aside = "done earlier" if outcome.resumed else f"{outcome.seconds:.1f} s"
     aside = outcome.message if outcome.status == "skipped" else aside
