@@ -146,12 +146,15 @@ def test_hlsl_is_shown_in_its_own_words(renderer):
         "height": height,
         "input.normal.y": height,
         "o.normal.y": height,
+        "a.hlsl:3:position.y": height,
         "a.hlsl:18": height.clip(0),
         "a.hlsl:19": height.clip(0),
         "lerp(2, 0, saturate(dot(n, float3(0, 1, 0))))": 2 - 2 * height.clip(0),
     }.items():
         values = show(scene, what, renderer=renderer).values
         assert_allclose(values[at.inner, 0], expected, atol=5e-3, err_msg=what)
+    for variable in variables(scene):
+        assert show(scene, variable.what, renderer=renderer).values.any(), variable
     names = {variable.name for variable in variables(scene)}
     assert {"n", "raw", "input.normal", "o.position"} <= names
     assert not [name for name in names if name.startswith(("param", "_"))]

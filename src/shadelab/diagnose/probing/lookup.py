@@ -156,8 +156,8 @@ def _of_expression(outlines: list[Outline], typed: Typed, line: Location | None)
         # The parser knows the stage's built-in variables, even those that the shader never names.
         unnamed = VARIABLES[outline.unit.stage].keys() - {n for o in outlines for n in o.scopes}
         names = tuple(name for name in typed.names if name not in unnamed)
-        meant = line and _meant(outline, names, line)
-        readings += [r for r in _readings(outline, names) if not line or r.scopes == meant]
+        meant = _meant(outline, names, line) if line else {}
+        readings += [r for r in _readings(outline, names, meant) if not line or r.scopes == meant]
     if not readings:
         raise _absence(outlines, typed, line)
     best = min(readings, key=lambda reading: reading.rank)
@@ -196,7 +196,9 @@ def _shadows(reading: _Reading, outer: _Reading) -> bool:
     )
 
 
-def _readings(outline: Outline, names: tuple[str, ...]) -> Iterator[_Reading]:
+def _readings(
+    outline: Outline, names: tuple[str, ...], meant: dict[str, Scope]
+) -> Iterator[_Reading]:
     """Each place at which one of the variables gets a value, and all of them can be seen."""
     symbols = {scope.symbol for name in names for scope in outline.scopes.get(name, ())}
     places: list[tuple[Write | s.Function | None, int, set[s.Symbol]]] = [
@@ -212,6 +214,12 @@ def _readings(outline: Outline, names: tuple[str, ...]) -> Iterator[_Reading]:
     places.append((None, len(outline.unit.tokens), set()))
     for place, position, changed in places:
         scopes = {name: scope for name in names if (scope := outline.lookup(name, position))}
+        # An HLSL stage's input and output may share a name, and then neither hides the other.
+        scopes |= {
+            n: meant[n]
+            for n in scopes
+            if n in meant and meant[n].function is scopes[n].function is None
+        }
         seen = {scope.symbol for scope in scopes.values()}
         is_set = any(v.storage in ("in", "uniform") or v.initializer for v in seen) or not names
         if len(scopes) == len(names) and (changed & seen if place else is_set):
