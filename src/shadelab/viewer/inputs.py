@@ -18,6 +18,7 @@ Widget: TypeAlias = Literal["checkbox", "integers", "color", "slider", "numbers"
 
 _STORAGES = ("attribute", "uniform", "sampler")
 _COLOR = re.compile(r"colou?r|tint|albedo|rgb|diffuse|specular|ambient|emissi", re.IGNORECASE)
+_GEOMETRY = re.compile(r"pos|dir|offset|scale|axis|cent|normal|plane|size|param", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,11 @@ class Row:
             return "matrix"
         if type_.base in ("bool", "int", "uint"):
             return "checkbox" if type_.base == "bool" else "integers"
-        if type_.rows >= 3 and _COLOR.search(f"{self.binding.name} {self.binding.meaning}"):
-            return "color"
-        return "slider" if type_.is_scalar else "numbers"
+        if type_.rows < 3:
+            return "slider" if type_.is_scalar else "numbers"
+        words, value = f"{self.binding.name} {self.binding.meaning}", np.asarray(self.value)
+        could_be = value.min() >= 0 and 0 < value.max() <= 1 and not _GEOMETRY.search(words)
+        return "color" if could_be or _COLOR.search(words) else "numbers"
 
     @property
     def choices(self) -> list[str]:
@@ -89,6 +92,7 @@ def with_meaning(obj: Object, name: str, meaning: str | None) -> Object:
 
 def slider_range(value: float) -> tuple[float, float]:
     """A round range with room on both sides of the value that a uniform starts with."""
-    top = 1.0 if value == 0 else float(10 ** np.ceil(np.log10(1.2 * abs(value))))
+    top = float(10 ** np.ceil(np.log10(1.2 * abs(value)))) if 0 < abs(value) < 1e30 else 1.0
+    top = 1.0 if 0.8 < abs(value) < 1 else top
     top = 2.0 if abs(value) == 1 else top
     return -top if value < 0 else 0.0, top

@@ -83,9 +83,10 @@ def tags_of(
     file: str, variables: Iterable[Variable], trace: Trace | None, report: Report
 ) -> dict[int, list[Tag]]:
     """By line: the values at a traced pixel, or else just the variables; with their spaces."""
-    tags = {(v.line, v.name): Tag(v.name, v.what) for v in variables if v.file == file}
-    if trace and trace.object is not None:
-        tags = _traced(file, trace) or tags
+    traced = _traced(file, trace) if trace else {}
+    # A trace has all of the fragment stage that ran, but only the ends of the other stages.
+    listed = (v for v in variables if v.file == file and not (traced and v.stage == "fragment"))
+    tags = {(v.line, v.name): Tag(v.name, v.what) for v in listed} | traced
     spaces = {(v.line, v.name): v for v in report.variables if v.file == file}
     by_line: dict[int, list[Tag]] = {}
     for (line, name), tag in tags.items():

@@ -26,7 +26,7 @@ _STRETCH = (1e-6, 1e6)
 
 
 def opening(scene: Scene, composed_for: tuple[int, int]) -> Camera:
-    """The scene's camera, wide enough to take in what it would at the size it was `composed_for`."""
+    """The scene's camera, widened to take in what it would at the size it was `composed_for`."""
     camera = _pinned(scene)
     narrowing = (composed_for[0] / composed_for[1]) / (scene.size[0] / scene.size[1])
     if scene.camera.eye is None or composed_for == Scene.size or narrowing <= 1:
@@ -93,7 +93,7 @@ def swung(light: Light, drag: Drag, staging: Staging) -> Light:
 
 
 def in_other_space(light: Light, staging: Staging) -> Light:
-    """The light where it is now, but fixed to the camera if it was to the world, and the reverse."""
+    """The light where it is now, but fixed to the camera in place of the world, or the reverse."""
     if light.space == "view":
         return light.moved(inverse(staging.view_from_world))
     return replace(light.moved(staging.view_from_world), space="view")

@@ -71,15 +71,15 @@ def _refreshed_model(old: Model | Mesh, saved: Set[Path]) -> Model | Mesh:
     # A reader goes on without a broken image or MTL. Here that would lose the last good picture.
     maps = (getattr(part.material, name) for part in old.parts for name in MAPS)
     images = {image.path for image in maps if image} - {old.source}
-    failures = []
+    failures = {}
     for file in (changed := saved & set(old.files)):
         try:
             _ = read_texture(file) if file in images else read_bytes(file)
         except InputError as error:
-            failures.append(error)
-    if len(failures) == len(changed):
-        raise failures[0]
-    new = read_model(old.source)
+            failures[file] = str(error)
+    new = old if len(failures) == len(changed) else read_model(old.source)
+    for file in failures.keys() & new.files:  # The other files may have been changed to drop it.
+        raise InputError(failures[file])
     return replace(new, files=tuple(dict.fromkeys(new.files + old.files)))  # One may come back.
 
 

@@ -102,6 +102,8 @@ class Session:
         if not self.document.error:
             self.message = f"Reloaded at {time.strftime('%H:%M:%S')}"
             self._reloaded()
+        else:
+            self.message = ""
 
     def drop(self, files: Sequence[Path]) -> None:
         with self.trying():

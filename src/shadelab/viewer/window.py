@@ -23,6 +23,7 @@ _USUAL_PICTURE = (800, 780)
 _LEAST_WINDOW = (640, 360)
 _FRAMES = 3  # ImGui takes this many to lay out what an event has changed.
 _LONGEST_SLEEP = 0.1
+_KEY_NAMES = {glfw.KEY_ESCAPE: "Esc", glfw.KEY_SPACE: "Space", glfw.KEY_F1: "F1", glfw.KEY_F5: "F5"}
 _NO_WINDOW = "`shadelab render` draws the same picture into a file, and needs no display"
 
 
@@ -66,13 +67,14 @@ class Window:
         self.handle = handle
         self._frames = _FRAMES  # Still to be drawn.
         self._dropped: list[list[Path]] = []
+        self._pressed: list[str] = []  # As in "Ctrl+S".
         self._title = ""
         self._scale = self._wanted_scale()
         theme.load_fonts()
         theme.apply(self._scale)
         self.backend = GlfwRenderer(
             handle,
-            prev_key_callback=self._queued,
+            prev_key_callback=self._key,
             prev_char_callback=self._queued,
             prev_mouse_button_callback=self._queued,
             prev_cursor_pos_callback=self._wake,
@@ -83,7 +85,7 @@ class Window:
         glfw.set_window_refresh_callback(handle, self._wake)
         glfw.set_window_content_scale_callback(handle, self._wake)
         glfw.set_cursor_enter_callback(handle, self._entered)
-        glfw.set_drop_callback(handle, lambda _, names: self._dropped.append([*map(Path, names)]))
+        glfw.set_drop_callback(handle, self._drop)  # type: ignore[arg-type]
         self.picture_size = self._make_room(scene)
 
     def run(self, session: Session) -> None:
@@ -115,9 +117,10 @@ class Window:
         if (title := layout.title(session)) != self._title:
             self._title = title
             glfw.set_window_title(self.handle, title)
-        self.backend.new_frame()
-        imgui.new_frame()
-        layout.draw(session, canvas)
+        self.backend.new_frame()  # type: ignore[no-untyped-call]
+        imgui.new_frame()  # type: ignore[no-untyped-call]
+        layout.draw(session, canvas, self._pressed)
+        self._pressed.clear()
         imgui.render()
         if canvas.draft(session) or layout.state.playing:
             self._frames = max(self._frames, 1)
@@ -135,6 +138,20 @@ class Window:
     def _queued(self, *_: object) -> None:
         """ImGui takes presses and releases from its queue one in a frame."""
         self._frames = max(self._frames + 1, _FRAMES)
+
+    def _key(self, _: object, key: int, scancode: int, action: int, held: int) -> None:
+        """Not left to ImGui, which loses a Ctrl that is let go of before the next frame."""
+        self._queued()
+        if action != glfw.PRESS or held & glfw.MOD_ALT or key == glfw.KEY_UNKNOWN:
+            return
+        letter = glfw.get_key_name(key, scancode) or ""  # On this keyboard, not on a US one.
+        name = letter.upper() if letter.isascii() and letter.isalpha() else chr(key)
+        control = "Ctrl+" if held & (glfw.MOD_CONTROL | glfw.MOD_SUPER) else ""
+        shift = "Shift+" if held & glfw.MOD_SHIFT else ""
+        self._pressed.append(control + shift + _KEY_NAMES.get(key, name))
+
+    def _drop(self, _: object, names: list[str]) -> None:
+        self._dropped.append([Path(name) for name in names])
 
     def _entered(self, _: object, inside: int) -> None:
         if not inside and not any(imgui.get_io().mouse_down):
@@ -161,6 +178,7 @@ class Window:
         least = [round(scale * side) for side in _LEAST_WINDOW]
         whole = [max(size[axis] + extra[axis], least[axis]) for axis in (0, 1)]
         glfw.set_window_size(self.handle, *whole)
-        glfw.set_window_size_limits(self.handle, *least, glfw.DONT_CARE, glfw.DONT_CARE)
+        limits = (*least, glfw.DONT_CARE, glfw.DONT_CARE)
+        glfw.set_window_size_limits(self.handle, *limits)
         width, height = (max(round((whole[axis] - extra[axis]) * density), 1) for axis in (0, 1))
         return width, height

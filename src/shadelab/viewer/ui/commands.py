@@ -1,10 +1,9 @@
 """The keys: one table both obeys them and lists them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from slimgui import imgui
-from slimgui.imgui import Key
 
 from shadelab.viewer.pictures import free_name
 from shadelab.viewer.session import Session
@@ -20,14 +19,12 @@ VIEWS = (
 
 class Command(NamedTuple):
     keys: str
-    chord: int
     about: str
     run: Callable[[Session, State], object]
 
 
 def _tool(number: int, name: str) -> Command:
-    chord = Key.KEY_1 + number
-    return Command(str(number + 1), chord, TOOLS[name], lambda _, ui: setattr(ui, "tool", name))
+    return Command(str(number + 1), TOOLS[name], lambda _, ui: setattr(ui, "tool", name))
 
 
 def _flip(switch: str) -> Callable[[Session, State], None]:
@@ -60,21 +57,19 @@ def _list_keys(_: Session, state: State) -> None:
 
 COMMANDS = (
     *(_tool(number, name) for number, name in enumerate(TOOLS)),
-    Command("F", Key.KEY_F, "Frame the whole scene", lambda s, _: s.reframe()),
-    Command("R", Key.KEY_R, "Reset the camera, the lights and the models", lambda s, _: s.reset()),
-    Command("V", Key.KEY_V, "Next debug view", lambda s, _: _next_view(s, 1)),
-    Command("Shift+V", Key.MOD_SHIFT | Key.KEY_V, "The one before", lambda s, _: _next_view(s, -1)),
-    Command("Esc", Key.KEY_ESCAPE, "Back to the picture; then let go of the pixel", _back),
-    Command(
-        "C", Key.KEY_C, "Compare with the built-in shading", lambda s, _: s.compare(not s.split)
-    ),
-    Command("Space", Key.KEY_SPACE, "Run or pause the shader's time", _flip("playing")),
-    Command("P", Key.KEY_P, "Save a screenshot", ask_screenshot),
-    Command("Ctrl+S", Key.MOD_CTRL | Key.KEY_S, "Save the scene, for `render`", ask_scene),
-    Command("F5", Key.KEY_F5, "Read every file again", lambda s, _: s.reload()),
-    Command("H", Key.KEY_H, "Hide or show this panel", _flip("panel")),
-    Command("F1", Key.KEY_F1, "List the keys", _list_keys),
-    Command("Ctrl+Q", Key.MOD_CTRL | Key.KEY_Q, "Quit", _flip("quitting")),
+    Command("F", "Frame the whole scene", lambda s, _: s.reframe()),
+    Command("R", "Reset the camera, the lights and the models", lambda s, _: s.reset()),
+    Command("V", "Next debug view", lambda s, _: _next_view(s, 1)),
+    Command("Shift+V", "The one before", lambda s, _: _next_view(s, -1)),
+    Command("Esc", "Back to the picture; then let go of the pixel", _back),
+    Command("C", "Compare with the built-in shading", lambda s, _: s.compare(not s.split)),
+    Command("Space", "Run or pause the shader's time", _flip("playing")),
+    Command("P", "Save a screenshot", ask_screenshot),
+    Command("Ctrl+S", "Save the scene, for `render`", ask_scene),
+    Command("F5", "Read every file again", lambda s, _: s.reload()),
+    Command("H", "Hide or show this panel", _flip("panel")),
+    Command("F1", "List the keys", _list_keys),
+    Command("Ctrl+Q", "Quit", _flip("quitting")),
 )
 _MOUSE = {
     "Click": "List the shader's values at a pixel",
@@ -86,11 +81,11 @@ _MOUSE = {
 }
 
 
-def follow_keys(session: Session, state: State) -> None:
+def follow_keys(session: Session, state: State, pressed: Sequence[str]) -> None:
     in_popup = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
     if not (imgui.get_io().want_text_input or in_popup or state.saving):
-        for command in COMMANDS:
-            if imgui.is_key_chord_pressed(command.chord):
+        for command in (each for keys in pressed for each in COMMANDS if each.keys == keys):
+            with session.trying():
                 command.run(session, state)
 
 

@@ -33,7 +33,10 @@ def draw_inputs(session: Session, state: State) -> None:
     if timed:
         _draw_time(session, state)
     for row in own:
-        changed, value = _edited(row, state)
+        key = f"{row.binding.type} {row.binding.name}"
+        if row.binding.name not in session.object.uniforms or key not in state.untouched:
+            state.untouched[key] = row
+        changed, value = _edited(row, state.untouched[key])
         if changed:
             session.change_object(with_value(session.object, row.binding.name, value))
     imgui.separator_text("What each input is given")
@@ -70,16 +73,17 @@ def _draw_time(session: Session, state: State) -> None:
         session.change(time=seconds)
 
 
-def _edited(row: Row, state: State) -> tuple[bool, Any]:
-    assert row.value is not None
+def _edited(row: Row, untouched: Row) -> tuple[bool, Any]:
+    """The widget and its range follow the `untouched` value, so that they hold still in a drag."""
+    assert row.value is not None and untouched.value is not None
     name, values = row.binding.name, row.value.ravel().tolist()
     label = widgets.field(name, f"{row.binding.type}: {row.binding.reason}")
     speed = max(float(np.nan_to_num(np.abs(values).max(), posinf=0)), 1e-2) / 100
-    match row.widget:
+    match untouched.widget:
         case "color":
             return widgets.color(label, values)
         case "slider":
-            low, high = state.ranges.setdefault(name, slider_range(values[0]))
+            low, high = slider_range(untouched.value.item())
             flags = imgui.SliderFlags.NO_ROUND_TO_FORMAT
             return imgui.slider_float(label, values[0], low, high, "%.4g", flags)
         case "numbers":

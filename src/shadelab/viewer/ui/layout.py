@@ -1,5 +1,6 @@
 """Where each part of the window goes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from slimgui import imgui
@@ -49,12 +50,12 @@ class Layout:
             return True
         return canvas.finished and self.state.inspection.update(session)
 
-    def draw(self, session: Session, canvas: Canvas) -> None:
+    def draw(self, session: Session, canvas: Canvas, pressed: Sequence[str]) -> None:
         state, io = self.state, imgui.get_io()
         (width, height), top, bottom = io.display_size, px(_TOOLBAR), px(_STATUS)
         middle = max(height - top - bottom, 1)
         panel = min(px(state.panel_width), max(width - px(_LEAST_PICTURE), 0)) * state.panel
-        commands.follow_keys(session, state)
+        commands.follow_keys(session, state, pressed)
         if state.playing:
             session.change(time=session.scene.time + min(io.delta_time, 0.25))
         with widgets.region("picture", (0, top), (width - panel, middle), theme.WELL, (0, 0)):
@@ -66,28 +67,34 @@ class Layout:
                 self._draw_grip(at, middle)
         with widgets.region("toolbar", (0, 0), (width, top), theme.BAR, (px(10), px(9))):
             draw_toolbar(session, state)
-        at = 0, height - bottom
-        with widgets.region("status", at, (width, bottom), theme.BAR, (px(12), px(6))):
+        with widgets.region(
+            "status", (0, top + middle), (width, bottom), theme.BAR, (px(12), px(6))
+        ):
             draw_status(session, state)
         draw_dialog(session, state)
         state.dragging = any(io.mouse_down)
 
     def _draw_panel(self, session: Session, canvas: Canvas) -> None:
         findings = min(self._findings, 0.38 * imgui.get_window_height())
-        if imgui.begin_tab_bar("tabs"):
-            wanted, self.state.tab = self.state.tab, None
-            for name, draw in _TABS.items():
-                flags = imgui.TabItemFlags(imgui.TabItemFlags.SET_SELECTED * (name == wanted))
-                if imgui.begin_tab_item(name, flags=flags)[0]:
-                    imgui.begin_child("tab", (0, -findings - px(8)))
-                    draw(session, self.state)
-                    imgui.end_child()
-                    imgui.end_tab_item()
-            imgui.end_tab_bar()
+        self._draw_tabs()
+        imgui.begin_child(self.state.tab, (0, -findings - px(8)))
+        _TABS[self.state.tab](session, self.state)
+        imgui.end_child()
         imgui.begin_child("findings")
         draw_findings(session, self.state, [*session.warnings, *canvas.remarks])
         self._findings = imgui.get_cursor_pos_y()
         imgui.end_child()
+
+    def _draw_tabs(self) -> None:
+        """ImGui's own tabs miss a click that comes in the same frame as the pointer."""
+        imgui.push_style_color(imgui.Col.BUTTON, theme.PANEL)
+        for name in _TABS:
+            if widgets.toggle(name, name == self.state.tab):
+                self.state.tab = name
+            imgui.same_line(spacing=px(3))
+        imgui.pop_style_color()
+        imgui.new_line()
+        imgui.spacing()
 
     def _draw_grip(self, at: widgets.Point, height: float) -> None:
         """The panel's left edge, which can be dragged."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from shadelab.viewer.inputs import Row
 from shadelab.viewer.inspection import Inspection
 
 TOOLS = {
@@ -23,22 +24,31 @@ class Saving:
     focus: bool = True
 
 
+@dataclass(frozen=True)
+class Grip:
+    """The last press on the picture."""
+
+    at: tuple[float, float] = (0, 0)  # Where it has been followed to.
+    left: bool = False
+    moved: bool = False
+
+
 @dataclass
 class State:
     tool: str = "Orbit"
     dragging: bool = False
-    clicking: bool = False  # The button is down on the picture, and has not moved.
+    grip: Grip = field(default_factory=Grip)
     playing: bool = False
     quitting: bool = False
     panel: bool = True
     panel_width: float = 640
-    tab: str | None = None  # To be opened in the next frame.
-    file: str | None = None  # Whose source is listed.
+    tab: str = "Source"
+    file: str = ""  # Whose source is listed.
     line: int | None = None  # To be scrolled to.
     expression: str = ""
     search: str = ""
     saving: Saving | None = None
-    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # Of uniforms' sliders.
+    untouched: dict[str, Row] = field(default_factory=dict)  # Uniforms, before they were edited.
     inspection: Inspection = field(default_factory=Inspection)
 
     def go_to(self, file: str, line: int) -> None:

@@ -36,10 +36,10 @@ _FIELD, _HOVERED, _ACTIVE, _LINE = _rgb(0x323744), _rgb(0x3D4454), _rgb(0x3B5A85
 _COLORS = {
     TEXT: "TEXT",
     MUTED: "TEXT_DISABLED",
-    PANEL: "WINDOW_BG TAB",
+    PANEL: "WINDOW_BG",
     BAR: "POPUP_BG TITLE_BG TITLE_BG_ACTIVE TABLE_HEADER_BG",
-    _FIELD: "FRAME_BG BUTTON TAB_SELECTED SCROLLBAR_GRAB CHECKBOX_SELECTED_BG",
-    _HOVERED: "FRAME_BG_HOVERED FRAME_BG_ACTIVE BUTTON_HOVERED HEADER_HOVERED TAB_HOVERED",
+    _FIELD: "FRAME_BG BUTTON SCROLLBAR_GRAB CHECKBOX_SELECTED_BG",
+    _HOVERED: "FRAME_BG_HOVERED FRAME_BG_ACTIVE BUTTON_HOVERED HEADER_HOVERED",
     _ACTIVE: "BUTTON_ACTIVE HEADER HEADER_ACTIVE TEXT_SELECTED_BG",
     _LINE: "BORDER SEPARATOR TABLE_BORDER_LIGHT TABLE_BORDER_STRONG",
     ACCENT: "CHECK_MARK",
@@ -47,7 +47,7 @@ _COLORS = {
     _rgb(0, 0): "SCROLLBAR_BG",
     _rgb(0, 0.5): "MODAL_WINDOW_DIM_BG",
 }
-_SIZES = {
+_SIZES: dict[str, int | tuple[int, int]] = {
     "window_padding": (12, 10),
     "frame_padding": (8, 4),
     "item_spacing": (8, 6),
@@ -56,7 +56,7 @@ _SIZES = {
     "separator_text_padding": (0, 6),
     "scrollbar_size": 11,
     "grab_min_size": 8,
-    **dict.fromkeys(("frame_rounding", "grab_rounding", "tab_rounding"), 4),
+    **dict.fromkeys(("frame_rounding", "grab_rounding"), 4),
     **dict.fromkeys(("popup_rounding", "scrollbar_rounding"), 6),
 }
 TEXT_SIZE, CODE_SIZE = 16, 15

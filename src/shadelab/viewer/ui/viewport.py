@@ -9,7 +9,7 @@ from shadelab.viewer import motion
 from shadelab.viewer.canvas import Canvas
 from shadelab.viewer.session import Session
 from shadelab.viewer.ui import theme, widgets
-from shadelab.viewer.ui.state import State
+from shadelab.viewer.ui.state import Grip, State
 from shadelab.viewer.ui.theme import px
 from shadelab.viewer.ui.widgets import Point, packed
 
@@ -39,7 +39,7 @@ def draw_viewport(session: Session, state: State, canvas: Canvas) -> None:
     _draw_sun(session, state, at, size)
     imgui.set_cursor_screen_pos(at)
     imgui.invisible_button("picture", size, _BUTTONS)
-    _follow_mouse(session, state, at, size)
+    _follow_mouse(session, state, size[1])
     if session.pixel:
         x, y = (at[axis] + (session.pixel[axis] + 0.5) / density[axis] for axis in (0, 1))
         paper.add_circle((x, y), px(7), packed(_SHADOW), thickness=px(4))
@@ -50,30 +50,36 @@ def draw_viewport(session: Session, state: State, canvas: Canvas) -> None:
         _draw_error(session, (at[0], bottom), size)
 
 
-def _drag(size: Point) -> motion.Drag | None:
-    """How far the last item was dragged since the last frame."""
-    for button in (imgui.MouseButton.LEFT, imgui.MouseButton.RIGHT, imgui.MouseButton.MIDDLE):
-        if imgui.is_item_active() and imgui.is_mouse_dragging(button, px(4)):
-            x, y = imgui.get_mouse_drag_delta(button, px(4))
-            imgui.reset_mouse_drag_delta(button)
-            return x / size[1], y / size[1]
-    return None
-
-
-def _follow_mouse(session: Session, state: State, at: Point, size: Point) -> None:
-    io, camera = imgui.get_io(), session.scene.camera
+def _drag(state: State, unit: float) -> motion.Drag | None:
+    """How far the last item was dragged since the last frame, the frame of its release included."""
+    x, y = imgui.get_mouse_pos()
     if imgui.is_item_activated():
-        state.clicking = imgui.is_mouse_down(imgui.MouseButton.LEFT)
-    if drag := _drag(size):
-        state.clicking = False
-        if any(drag):
-            pans = io.key_shift or not imgui.is_mouse_down(imgui.MouseButton.LEFT)
-            _use("Pan" if pans else state.tool, drag, session)
-    elif imgui.is_item_deactivated() and state.clicking and imgui.is_item_hovered():
-        x, y = ((io.mouse_pos[i] - at[i]) / size[i] * session.scene.size[i] for i in (0, 1))
-        session.pixel, state.panel, state.tab = (int(x + 1e-3), int(y + 1e-3)), True, "Source"
-    if imgui.is_item_hovered() and io.mouse_wheel:
-        session.change(camera=motion.zoomed(camera, io.mouse_wheel, session.staging.bounds))
+        state.grip = Grip((x, y), imgui.is_mouse_down(imgui.MouseButton.LEFT))
+    grip, held = state.grip, imgui.is_item_active() or imgui.is_item_deactivated()
+    if not held or not imgui.is_mouse_pos_valid():
+        return None
+    if math.dist((x, y), grip.at) <= (0 if grip.moved else px(3)):
+        return None
+    state.grip = Grip((x, y), grip.left, moved=True)
+    return (x - grip.at[0]) / unit, (y - grip.at[1]) / unit
+
+
+def _pick(session: Session, state: State) -> None:
+    """If the last item was clicked and not dragged."""
+    if imgui.is_item_deactivated() and state.grip.left and not state.grip.moved:
+        at, size, pixels = imgui.get_window_pos(), imgui.get_window_size(), session.scene.size
+        x, y = (int((state.grip.at[i] - at[i]) * pixels[i] / size[i]) for i in (0, 1))
+        session.pixel, state.panel, state.tab = (x, y), True, "Source"
+
+
+def _follow_mouse(session: Session, state: State, height: float) -> None:
+    io = imgui.get_io()
+    if drag := _drag(state, height):
+        _use(state.tool if state.grip.left and not io.key_shift else "Pan", drag, session)
+    _pick(session, state)
+    if imgui.is_window_hovered() and io.mouse_wheel:
+        camera = motion.zoomed(session.scene.camera, io.mouse_wheel, session.staging.bounds)
+        session.change(camera=camera)
 
 
 def _use(tool: str, drag: motion.Drag, session: Session) -> None:
@@ -99,8 +105,9 @@ def _draw_sun(session: Session, state: State, at: Point, size: Point) -> None:
     imgui.set_cursor_screen_pos((x - 2 * radius, y - 2 * radius))
     imgui.invisible_button("sun", (4 * radius, 4 * radius))
     widgets.tooltip(f"Light {session.light + 1}: drag it")
-    if (drag := _drag((0, 2 * math.pi * reach * motion.DEGREES / 360))) and any(drag):
-        _use("Light", drag if back >= 0 else (-drag[0], -drag[1]), session)
+    if drag := _drag(state, reach * math.radians(motion.DEGREES)):
+        _use("Light", drag, session)
+    _pick(session, state)
     if not (imgui.is_window_hovered() or imgui.is_item_active() or state.tool == "Light"):
         return
     paper, color = imgui.get_window_draw_list(), packed(theme.SUN)
