@@ -27,6 +27,14 @@ VERTEX = """#version 330
 in vec3 position; uniform mat4 mvp;
 void main() { gl_Position = mvp * vec4(position, 1); }
 """
+SKEWED = """#version 330
+in vec3 position, normal; out vec3 n; uniform mat4 mvp, model;
+void main() { n = mat3(model) * normal; gl_Position = mvp * vec4(position, 1); }
+"""
+LAMBERT = """#version 330
+in vec3 n; out vec4 o; uniform vec3 toLight;
+void main() { o = vec4(vec3(max(dot(normalize(n), normalize(toLight)), 0.0)), 1); }
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -240,6 +248,15 @@ def test_a_class_of_shaders_is_checked(capsys):
     assert "(1 done earlier)" in capsys.readouterr().out
 
 
+def test_strict_counts_a_warning_unless_it_is_ignored():
+    write("a.vert", SKEWED)
+    write("a.frag", LAMBERT)
+    assert run("a.vert a.frag") == 0
+    assert "[normal-matrix]" in summary()["a.frag"]["message"]
+    assert run("a.vert a.frag --strict") == 1
+    assert run("a.vert a.frag --strict --ignore normal-matrix") == 0
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -247,6 +264,7 @@ def test_a_class_of_shaders_is_checked(capsys):
         ("cube --size 0", "size"),
         ("cube --texture gone.png", "gone.png"),
         ("cube --passes color,dept", "depth"),
+        ("cube --check --ignore mixed-space", "mixed-spaces"),
         ("cube --views 0", "from 1 up"),
         ("cube --jobs 0", "1 or more"),
         ("cube --time-limit 0", "above 0"),

@@ -25,6 +25,7 @@ class Settings:
     """What the jobs of a batch share."""
 
     check: bool
+    ignore: tuple[str, ...]  # Rules.
     views: int
     passes: tuple[str, ...]
     adjust: bytes  # A pickled function from scene to scene, or a pickled None.

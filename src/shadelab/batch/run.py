@@ -16,6 +16,7 @@ from shadelab.batch.jobs import PASSES, Job, Outcome, Settings
 from shadelab.batch.ledger import Ledger, opened_ledger
 from shadelab.batch.planning import plan
 from shadelab.batch.processes import run_locally
+from shadelab.diagnose.report import RULES
 from shadelab.errors import InputError
 from shadelab.formats.files import PathLike
 from shadelab.rendering.turntable import require_count
@@ -33,6 +34,7 @@ def run_batch(
     out_dir: PathLike,
     *,
     check: bool | None = None,
+    ignore: Sequence[str] = (),
     views: int = 1,
     passes: Sequence[str] = ("color",),
     adjust: Callable[[Scene], Scene] | None = None,
@@ -49,6 +51,9 @@ def run_batch(
     Jobs that an earlier call finished are not done again, unless by `force`.
     """
     passes = _passes(passes)
+    ignore = tuple(sorted({ignore} if isinstance(ignore, str) else set(ignore)))
+    for rule in ignore:
+        one_of("ignore", rule, RULES)
     require_count(views)
     require(time_limit > 0, "the time limit must be above 0 seconds")
     require(jobs is None or (isinstance(jobs, int) and jobs >= 1), "`jobs` must be 1 or more")
@@ -65,7 +70,8 @@ def run_batch(
             progress(outcome, len(outcomes), len(planned))
 
     with opened_ledger(Path(out_dir).absolute()) as ledger:
-        settings = Settings(check, views, passes, pickled, time_limit, Path.cwd(), ledger.scratch)
+        asked = check, ignore, views, passes, pickled
+        settings = Settings(*asked, time_limit, Path.cwd(), ledger.scratch)
         keys = _keys(planned, settings)
         todo = _left_to_do(planned, {} if force else keys, ledger, report)
         if todo:
@@ -102,7 +108,7 @@ def _left_to_do(
 
 def _keys(planned: list[Job], settings: Settings) -> dict[str, str]:
     """For each job, a digest of all that decides its outputs, but for its files' contents."""
-    asked = version("shadelab"), settings.check, settings.views, settings.passes
+    asked = version("shadelab"), settings.check, settings.ignore, settings.views, settings.passes
     shared = hashlib.sha256(ascii(asked).encode() + settings.adjust).digest()
     files = {job.name: [str(settings.directory / file) for file in job.files] for job in planned}
     return {

@@ -28,15 +28,15 @@ def perform(job: Job, settings: Settings, renderer: Renderer, folder: Path) -> O
         if not isinstance(scene, Scene):
             raise InputError(f"`adjust` must return a Scene, not {type(scene).__name__}")
     if settings.check:
-        return _check(job, scene, renderer, folder)
+        return _check(job, scene, settings.ignore, folder)
     _render(job, scene, settings, renderer, folder)
     return Outcome(job.name, "ok")
 
 
-def _check(job: Job, scene: Scene, renderer: Renderer, folder: Path) -> Outcome:
+def _check(job: Job, scene: Scene, ignore: tuple[str, ...], folder: Path) -> Outcome:
     from shadelab.diagnose.check import check
 
-    report = check(scene, renderer=renderer)
+    report = check(scene, ignore=ignore)
     _write_json(folder / ".check.json", report.to_dict())
     write_whole(folder / ".check.log", f"{report}\n".encode(errors="replace"))
     counts = dict(Counter(str(finding.severity) for finding in report.findings))

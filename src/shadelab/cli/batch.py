@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--passes", action="append", metavar="PASS,...", help=about)
     about = "check each pair of shaders; the default when there are only shaders"
     add("--check", action="store_const", const=True, help=about)
+    add("--ignore", action="append", metavar="RULE,...", help="leave these rules out of a check")
     add("--strict", action="store_true", help="a check's warning also gives exit status 1")
     add("-j", "--jobs", type=int, metavar="N", help="worker processes (default: one a core, to 8)")
     about = f"for each job (default: {TIME_LIMIT:g})"
@@ -41,8 +42,9 @@ def run(args: Namespace) -> int:
         args.files,
         args.out_dir,
         check=args.check,
+        ignore=_listed(args.ignore or []),
         views=args.views,
-        passes=re.findall(r"[^\s,]+", " ".join(args.passes or ["color"]).lower()),
+        passes=_listed(args.passes or ["color"]),
         adjust=partial(overridden, args=_scene_flags(args), keep_shaders=_names_shaders(args)),
         jobs=args.jobs,
         time_limit=args.time_limit,
@@ -55,6 +57,10 @@ def run(args: Namespace) -> int:
         return SetupError.exit_status
     warned = args.strict and any("warning" in outcome.findings for outcome in outcomes)
     return int(warned or not all(outcome.ok for outcome in outcomes))
+
+
+def _listed(texts: list[str]) -> list[str]:
+    return re.findall(r"[^\s,]+", " ".join(texts).lower())
 
 
 def _scene_flags(args: Namespace) -> Namespace:
@@ -85,7 +91,10 @@ def _show_progress(outcome: Outcome, done: int, total: int, quiet: bool) -> None
 
 
 def _tally(outcomes: list[Outcome]) -> str:
-    counts = Counter(outcome.status for outcome in outcomes)
+    counts = Counter(
+        "with warnings" if outcome.ok and "warning" in outcome.findings else outcome.status
+        for outcome in outcomes
+    )
     tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     resumed = sum(outcome.resumed for outcome in outcomes)
     return f"{tally} ({resumed:,} done earlier)" if resumed else tally
