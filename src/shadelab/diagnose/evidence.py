@@ -1,0 +1,106 @@
+"""All that the rules know of a shader under one setting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from shadelab.binding.bind import BoundShader
+from shadelab.diagnose.experiment import variations
+from shadelab.diagnose.experiment.bench import Bench, Setting
+from shadelab.diagnose.experiment.run import Run
+from shadelab.diagnose.experiment.specimen import Specimen, against_the_light
+from shadelab.diagnose.reading.cosines import Cosine, find_cosines
+from shadelab.diagnose.reading.makeup import Makeup
+from shadelab.diagnose.reading.roles import Roles, Target
+from shadelab.diagnose.reading.shapes import is_named, is_spatial
+from shadelab.diagnose.reading.spaces import Spaces
+from shadelab.diagnose.writer import Writer
+from shadelab.flow.graph import Value, ancestors
+from shadelab.scene.arrays import Array
+from shadelab.scene.frame import Space
+
+_TANGENT_SPACE = {"tangent", "bitangent", "normal_map"}
+
+
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """Which values matter."""
+
+    shading: frozenset[Value]  # They reach the color.
+    live: frozenset[Value]  # They reach the color, the position, or a later stage that is unknown.
+    wanted: tuple[Value, ...]  # Those, and what is needed to describe variables and branches.
+
+    @classmethod
+    def of(cls, bound: BoundShader) -> "Reach":
+        graph = bound.graph
+        ends = [guard.condition for guards in graph.discards for guard in guards]
+        shading = frozenset(ancestors(*ends, *filter(None, [graph.color]), control=True))
+        ends = [graph.position] if graph.position else []
+        if is_generated(bound, "fragment"):
+            ends += [value for outputs in graph.outputs.values() for value in outputs.values()]
+        live = shading.union(ancestors(*ends, control=True))
+        ends = [value for value in graph.values if is_named(value) and is_spatial(value)]
+        ends += [g.condition for guards in {v.guards for v in live} for g in guards]
+        wanted = live.union(ancestors(*ends))
+        return cls(shading, live, tuple(value for value in graph.values if value in wanted))
+
+
+def is_generated(bound: BoundShader, stage: str) -> bool:
+    """Whether shadelab wrote this stage, for a shader that came alone."""
+    return f"<{stage} stage>" in bound.program.sources
+
+
+class Evidence:
+    def __init__(self, bench: Bench, reach: Reach, setting: Setting, base: Run) -> None:
+        self.bound, self.graph, self.reach = bench.bound, bench.bound.graph, reach
+        self.setting, self.specimen, self.base = setting, setting.specimen, base
+        self.writer = Writer(self.bound)
+        self._bench = bench
+        self._backlit: dict[Target, Run] = {}
+        self._spoiled: set[Value] = set()
+        self.makeup = Makeup(self.bound, base)
+        self.meanings = set(self.makeup.meaning.values())
+        rechosen = {s: self.run(variations.rechosen(self.specimen, s)) for s in self._spaces()}
+        self.spaces = Spaces(self.graph, reach.live, base, rechosen)
+        self.roles = Roles(self.graph, base, self.spaces, self.makeup)
+        self.cosines: list[Cosine] = find_cosines(
+            self.graph, reach.shading, base, self.spaces, self.roles
+        )
+
+    def _spaces(self) -> Iterator[Space]:
+        """Those that some input could respond to."""
+        yield from ("object", "world", "view", "clip")
+        if self.meanings & _TANGENT_SPACE:
+            yield "tangent"
+
+    def run(self, specimen: Specimen) -> Run:
+        return self._bench.run(replace(self.setting, specimen=specimen))
+
+    @cached_property
+    def stretched(self) -> Run:
+        return self.run(variations.stretched(self.specimen))
+
+    def backlit(self, light: Target) -> Run:
+        """A run on surfaces that face away from `light`, with the eye looking into it."""
+        if light not in self._backlit:
+            center: Array = self.specimen.position_world("fragment").mean(axis=0, keepdims=True)
+            to_light_world = light.toward_world(center)[0] * (light.sense or 1)
+            self._backlit[light] = self.run(against_the_light(self.specimen, to_light_world))
+        return self._backlit[light]
+
+    def suspects(self) -> Iterator[Value]:
+        """In order, the values that matter, ran, and are not explained by a fault already found."""
+        for value in self.graph.values:
+            if value in self.reach.live and self.is_sound(value) and self.base.known(value).any():
+                yield value
+
+    def is_sound(self, value: Value) -> bool:
+        return value not in self._spoiled
+
+    def spoil(self, value: Value) -> None:
+        """What follows from a fault is no fault of its own."""
+        pending = [value]
+        while pending:
+            if (value := pending.pop()) not in self._spoiled:
+                self._spoiled.add(value)
+                pending += self.graph.users[value]

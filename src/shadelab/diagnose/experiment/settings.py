@@ -1,0 +1,81 @@
+"""Finding the settings under which all of a shader's code runs."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from shadelab.diagnose.experiment.bench import Bench, Setting
+from shadelab.diagnose.experiment.run import Run
+from shadelab.flow.graph import Guard, Value, ancestors
+
+_MOST_SETTINGS = 12
+_MOST_TRIALS = 60
+
+
+class Exploration:
+    """Iterating gives each setting that reaches new code. Afterwards, `unreached` is the rest."""
+
+    def __init__(self, bench: Bench, first: Setting, live: Collection[Value]) -> None:
+        self._bench, self._first = bench, first
+        #: The first value computed under each set of conditions.
+        self.unreached = {v.guards: v for v in reversed(bench.bound.graph.values) if v in live}
+        self._uses: dict[tuple[Guard, ...], list[Value]] = {g: [] for g in self.unreached}
+        for value in live:
+            if value.expression and value.op != "constant":
+                self._uses[value.guards].append(value)
+
+    def __iter__(self) -> Iterator[tuple[Setting, Run]]:
+        pending, kept = [self._first], 0
+        tried: set[object] = set()
+        while pending and kept < _MOST_SETTINGS and len(tried) < _MOST_TRIALS:
+            setting = pending.pop(0)
+            specimen = setting.specimen
+            key = frozenset(setting.switches.items()), specimen.scene.lights, specimen.from_behind
+            if key in tried:
+                continue
+            tried.add(key)
+            run = self._bench.run(setting)
+            reached = [guards for guards in self.unreached if self._ran(run, guards)]
+            for guards in reached:
+                del self.unreached[guards]
+            if reached or setting is self._first:
+                kept += 1
+                yield setting, run
+                for guard in self._obstacles(run):
+                    pending += self._ways_past(guard, setting)
+
+    def _ran(self, run: Run, guards: tuple[Guard, ...]) -> bool:
+        recorded = [value for value in self._uses[guards] if run.records(value)]
+        return bool((run.known(recorded[0]) if recorded else run.reached(guards)).any())
+
+    def _obstacles(self, run: Run) -> dict[Guard, None]:
+        """For each piece of unreached code, the outermost condition that turned every sample away."""
+        obstacles: dict[Guard, None] = {}
+        for guards in reversed(self.unreached):
+            depths = range(1, len(guards) + 1)
+            depth = next((n for n in depths if not run.reached(guards[:n]).any()), len(guards))
+            obstacles |= dict.fromkeys(guards[depth - 1 : depth])
+        return obstacles
+
+    def _ways_past(self, guard: Guard, setting: Setting) -> Iterator[Setting]:
+        sources = list(ancestors(guard.condition, control=True))
+        numbers = [
+            float(v.constant) for v in sources if v.constant is not None and v.type.is_scalar
+        ]
+        settings = list(dict.fromkeys([1.0, 0.0, *numbers, *(n + 1 for n in numbers)]))[:6]
+        switches: list[list[str]] = []
+        for value in sources:
+            if value.name == "gl_FrontFacing":
+                yield replace(setting, specimen=setting.specimen.turned_away())
+            bindings = self._bench.bound.bindings_of(value.input) if value.input else ()
+            meaning = bindings[0].meaning if bindings else ""
+            if meaning in ("light_type", "light_position") or str(meaning).startswith("cone_"):
+                for type in ("directional", "spot"):
+                    yield replace(setting, specimen=setting.specimen.with_light(type))
+            elif meaning in (None, "switch", "orthographic", "srgb") and value.type.is_scalar:
+                switches.append([binding.name for binding in bindings])
+        # One at a time, and then all together, for `a && b`.
+        for names in [*switches, [name for names in switches for name in names]]:
+            for number in settings if names else ():
+                yield replace(
+                    setting, switches={**setting.switches, **dict.fromkeys(names, number)}
+                )

@@ -1,0 +1,1 @@
+"""What the recorded values are: their spaces, kinds and roles, and where they go."""

@@ -1,0 +1,90 @@
+"""What each value is made of, and so whether a vector is a point, a direction or a normal."""
+
+from typing import Literal, TypeAlias
+
+from shadelab.binding.bind import BoundShader
+from shadelab.diagnose.experiment.run import Run
+from shadelab.diagnose.reading.shapes import application, carried, is_spatial
+from shadelab.flow.graph import Value
+
+Kind: TypeAlias = Literal["point", "direction", "normal"]
+
+#: Stands among the meanings for an input that is not understood.
+UNKNOWN = "?"
+
+LIGHT_VECTORS = frozenset({"light_position", "light_direction", "to_light"})
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("position", "light_position", "eye_position", "light_target"), "point"),
+    **dict.fromkeys(("tangent", "bitangent", "light_direction", "to_light"), "direction"),
+    **dict.fromkeys(("half_vector", "to_eye", "eye_direction"), "direction"),
+    "normal": "normal",
+}
+_DERIVATIVES = ("dFdx", "dFdy", "dFdxFine", "dFdyFine", "dFdxCoarse", "dFdyCoarse")
+
+
+class Makeup:
+    def __init__(self, bound: BoundShader, base: Run) -> None:
+        self._base = base
+        self.meaning: dict[Value, str] = {}  # Of each input.
+        #: The meanings of all inputs behind a value, and "derivative".
+        self.sources: dict[Value, frozenset[str]] = {}
+        #: The same, through vectors alone: `n * dot(n, l)` is made of the normal, not the light.
+        self.vectors: dict[Value, frozenset[str]] = {}
+        self.lights: dict[Value, frozenset[Value]] = {}  # The light inputs among those vectors.
+        self.kind: dict[Value, Kind] = {}
+        for given, value in bound.graph.inputs.items():
+            bindings = bound.bindings_of(given)
+            self.meaning[value] = (bindings[0].meaning if bindings else None) or UNKNOWN
+        for value in bound.graph.values:
+            self._read(value)
+
+    def _read(self, value: Value) -> None:
+        own = frozenset([self.meaning[value]] if value in self.meaning else [])
+        own |= {"derivative"} if value.op in _DERIVATIVES else set()
+        self.sources[value] = own.union(*(self.sources[a] for a in value.arguments))
+        operands = [a for a in value.arguments if not a.type.is_scalar]
+        if value.op in ("construct", "insert") or value.type.is_scalar:
+            operands = [] if value.op in ("dot", "length", "distance") else list(value.arguments)
+        elif value.op.startswith("tex"):  # A texel is not made of its coordinates.
+            operands = operands[:1]
+        self.vectors[value] = own.union(*(self.vectors[a] for a in operands))
+        lit = frozenset([value] if own & LIGHT_VECTORS else [])
+        # A color may be made of any number of lights, and only vectors are asked about.
+        lights = lit.union(*(self.lights[a] for a in operands))
+        self.lights[value] = lights if len(lights) <= 2 else lit
+        if is_spatial(value) and (kind := self._kind(value)):
+            self.kind[value] = kind
+
+    def _kind(self, value: Value) -> Kind | None:
+        if value in self.meaning:
+            at_infinity = value.type.rows == 4 and (self._base[value][:, 3] == 0).any()
+            kind = _KINDS.get(self.meaning[value])
+            return "direction" if kind == "point" and at_infinity else kind
+        kinds = [self.kind.get(argument) for argument in value.arguments if is_spatial(argument)]
+        if source := carried(value):
+            kind = self.kind.get(source)
+            leaves_its_place = value.op in ("normalize", "negate", "faceforward")
+            return "direction" if leaves_its_place and kind != "normal" else kind
+        if applied := application(value):
+            return self.kind.get(applied.vector) or self._kind_by_w(applied.vector)
+        match value.op, kinds:
+            case "-", [_, "point"]:
+                return "direction"
+            case "-", ["point", None]:
+                return None  # A constant offset, or the way from a constant point.
+            case (("+" | "-" | "mix" | "merge"), _) if "point" in kinds:
+                return "point"
+            case (("+" | "mix" | "merge"), _) if "normal" in kinds:
+                return "normal"
+            case (("+" | "-" | "mix" | "merge"), _) if len(kinds) > 1 and all(kinds):
+                return "direction"
+            case (("cross" | "reflect" | "refract"), _):
+                return "direction"
+        return "direction" if value.op in _DERIVATIVES and kinds == ["point"] else None
+
+    def _kind_by_w(self, vector: Value) -> Kind | None:
+        constant = vector.origin.constant
+        if constant is None or len(constant) < 4:
+            return None
+        return "point" if constant[3] else "direction"

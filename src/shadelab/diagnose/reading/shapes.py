@@ -1,0 +1,117 @@
+"""Recognizing operations in the flow graph, and naming values for messages."""
+
+from typing import NamedTuple
+
+from shadelab.flow.graph import COPIES, Value
+
+
+class Application(NamedTuple):
+    matrix: Value
+    vector: Value
+    by_rows: bool  # Written `vector * matrix`, which applies the transpose.
+
+
+def is_spatial(value: Value) -> bool:
+    """Whether its type could hold a point or a direction."""
+    return value.type.is_vector and value.type.rows >= 3 and value.type.base in ("float", "double")
+
+
+def is_transform(value: Value) -> bool:
+    return value.type.is_matrix and min(value.type.rows, value.type.columns) >= 3
+
+
+def application(value: Value) -> Application | None:
+    """The operands, if this is a matrix applied to a vector."""
+    if value.op != "*":
+        return None
+    left, right = value.arguments
+    if is_transform(left) and is_spatial(right):
+        return Application(left, right, by_rows=False)
+    return (
+        Application(right, left, by_rows=True) if is_spatial(left) and is_transform(right) else None
+    )
+
+
+def is_matrix_product(value: Value) -> bool:
+    return value.op == "*" and all(argument.type.is_matrix for argument in value.arguments)
+
+
+def carried(value: Value) -> Value | None:
+    """The vector that this one is made of, if it keeps the line along which that one lies."""
+    if not is_spatial(value) or not value.arguments:
+        return None
+    first, last = value.arguments[0], value.arguments[-1]
+    match value.op:
+        case "assign" | "read" | "varying" | "normalize" | "negate" | "construct" | "faceforward":
+            return first if is_spatial(first) else None
+        case "swizzle" if is_spatial(first) and value.components[:3] == (0, 1, 2):
+            return first
+        case "insert":
+            return {(0, 1, 2): last, (3,): first}.get(value.components)
+        case "*" | "/" if is_spatial(first) and is_scale(last):
+            return first
+        case "*" if is_spatial(last) and is_scale(first):
+            return last
+    return None
+
+
+def is_scale(value: Value) -> bool:
+    """A scalar, or a vector filled with one, as HLSL's translation writes them."""
+    origin = value.origin
+    if origin.constant is not None and origin.constant.ndim == 1:
+        return len(set(origin.constant)) == 1
+    return value.type.is_scalar or (
+        origin.op == "construct"
+        and len(origin.arguments) == 1
+        and origin.arguments[0].type.is_scalar
+    )
+
+
+def number(value: Value) -> float | None:
+    """The value, if it is one constant number."""
+    constant = value.origin.constant
+    return float(constant.flat[0]) if constant is not None and is_scale(value) else None
+
+
+def is_named(value: Value) -> bool:
+    """Whether the user knows this value by a name."""
+    if value.op in ("input", "builtin"):
+        return True
+    return value.symbol is not None and (not value.symbol.generated or value.name.startswith("gl_"))
+
+
+def holder(value: Value) -> Value | None:
+    """The variable or input that this value was read from."""
+    while not is_named(value):
+        if value.op not in COPIES and value.op not in ("merge", "insert"):
+            return None
+        value = value.arguments[-1 if value.op == "merge" else 0]
+    return value
+
+
+def describe(value: Value, depth: int = 2) -> str:
+    """The value as a short expression in the user's own names."""
+    if named := holder(value):
+        return named.name
+    value = value.origin
+    if value.constant is not None:
+        numbers = ", ".join(f"{x:.3g}" for x in value.constant.flat)
+        return f"{value.type}({numbers})" if value.constant.ndim else numbers
+    if depth == 0 or not value.arguments:
+        return "..."
+    if value.op in ("swizzle", "merge", "insert"):
+        whole = _operand(value.arguments[0], depth)
+        letters = "".join("xyzw"[c] for c in value.components)
+        return f"{whole}.{letters}" if value.op == "swizzle" else whole
+    if value.op == "negate":
+        return f"-{_operand(value.arguments[0], depth)}"
+    if not value.op.isidentifier():
+        return f" {value.op} ".join(_operand(a, depth - 1, value.op) for a in value.arguments)
+    inner = ", ".join(describe(argument, depth - 1) for argument in value.arguments)
+    return f"{value.type if value.op == 'construct' else value.op}({inner})"
+
+
+def _operand(value: Value, depth: int, within: str = "") -> str:
+    text, op = describe(value, depth), value.origin.op
+    is_loose = not holder(value) and not op.isidentifier() and text != "..."
+    return f"({text})" if is_loose and not (op == "*" and within) else text

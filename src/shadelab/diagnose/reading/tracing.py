@@ -1,0 +1,96 @@
+"""Following a value back to where it came from, and forward to what it affects."""
+
+import heapq
+from collections.abc import Callable, Collection, Iterator
+
+import numpy as np
+
+from shadelab.diagnose.experiment.run import Run
+from shadelab.diagnose.fault import Place
+from shadelab.diagnose.reading.shapes import application, carried, describe, is_named, is_spatial
+from shadelab.flow.graph import COPIES, Graph, Value
+from shadelab.scene.arrays import Array
+
+
+def lineage(value: Value) -> Iterator[Value]:
+    """A vector, and then each earlier form of it: before copying, scaling or a matrix."""
+    link: Value | None = value
+    while link:
+        yield link
+        applied = application(link)
+        options = link.arguments if link.op == "merge" else ()
+        link = applied.vector if applied else options[-1] if options else carried(link)
+
+
+def vector_operands(value: Value) -> list[Value]:
+    """The vectors that this one is made of."""
+    if applied := application(value):
+        return [applied.vector]
+    if source := carried(value):
+        return [source]
+    return [] if value.op.startswith("tex") else [a for a in value.arguments if is_spatial(a)]
+
+
+def behind(value: Value, most: int = 200) -> Iterator[Value]:
+    """A vector and the vectors behind it, nearest first."""
+    found = [value]
+    for link in found:
+        yield link
+        found += [a for a in vector_operands(link) if a not in found and len(found) < most]
+
+
+def trail(value: Value) -> Iterator[Place]:
+    """The lines that set a vector, nearest first. Lines that only copy it come last."""
+    stores = [v for v in behind(value) if v.op == "assign" and is_named(v)]
+    own = set(lineage(value))
+    for store in sorted(stores, key=lambda v: (v not in own, _only_copies(v) and is_parameter(v))):
+        yield definition(store)
+
+
+def definition(store: Value) -> Place:
+    return Place(store.location, f"`{store.name}` is set to `{describe(store.arguments[0])}`")
+
+
+def _only_copies(store: Value) -> bool:
+    return store.arguments[0].op in COPIES
+
+
+def is_parameter(store: Value) -> bool:
+    return store.symbol is not None and store.symbol.storage == "parameter"
+
+
+def follow(
+    graph: Graph,
+    live: Collection[Value],
+    run: Run,
+    start: Value,
+    samples: Array,
+    survives: Callable[[Value, Value], Array | bool],
+) -> dict[Value, Array]:
+    """The values that something in `start` reaches, each with the samples at which it does.
+
+    `survives(operand, result)` says where it outlives an operation. Branches are as they ran.
+    """
+    reached = {start: samples}
+    pending = [graph.order[start]]
+    while pending:
+        value = graph.values[heapq.heappop(pending)]
+        for user in graph.users[value]:
+            if user not in live:
+                continue
+            here = reached[value] & run.reached(user.guards)
+            if user.op == "merge" and len(user.arguments) > 1:
+                here = here & _equal(run[value], run[user])
+            elif user.op not in COPIES and user.op not in ("merge", "insert"):
+                here = here & run.known(user) & survives(value, user)
+            if here.any():
+                if user not in reached:
+                    heapq.heappush(pending, graph.order[user])
+                reached[user] = here | reached.get(user, False)
+    return reached
+
+
+def _equal(a: Array, b: Array) -> Array:
+    if a.shape != b.shape:
+        return np.ones(len(a), bool)
+    return np.asarray(((a == b) | (np.isnan(a) & np.isnan(b))).reshape(len(a), -1).all(axis=1))

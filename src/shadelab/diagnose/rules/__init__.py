@@ -1,0 +1,1 @@
+"""The rules, one family a file. Each function turns evidence into faults."""

@@ -1,0 +1,240 @@
+"""Values from two spaces meet; or the normal never leaves the model's own."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shadelab.binding import words
+from shadelab.diagnose.evidence import Evidence, is_generated
+from shadelab.diagnose.experiment import variations
+from shadelab.diagnose.fault import Fault, Patch, Place
+from shadelab.diagnose.reading.origins import Origin, moves_to, origins, places
+from shadelab.diagnose.reading.shapes import application, describe, is_matrix_product, is_transform
+from shadelab.diagnose.reading.spaces import Clash
+from shadelab.diagnose.reading.tracing import behind, lineage, trail
+from shadelab.diagnose.writer import tight
+from shadelab.flow.graph import Value, ancestors
+from shadelab.scene.frame import Space
+
+_FRAME = {"tangent", "bitangent"}
+
+
+@dataclass(eq=False)
+class _Case:
+    """A clash, and which of its sides is likelier to be the one that must change."""
+
+    clash: Clash
+    culprits: list[Origin]
+    others: list[Origin]
+    wanted: Space  # Of the culprits.
+    found: Space
+    also: list[Clash] = field(default_factory=list)
+
+
+def mixed_spaces(evidence: Evidence) -> Iterator[Fault]:
+    clashes = [clash for clash in evidence.spaces.clashes if evidence.is_sound(clash.at)]
+    votes = _votes(evidence) if clashes else Counter()
+    cases: list[_Case] = []
+    for clash in clashes:
+        case = _judge(evidence, clash, votes)
+        culprits = {origin.root for origin in case.culprits}
+        earlier = next((c for c in cases if culprits & {o.root for o in c.culprits}), None)
+        if earlier:
+            earlier.also.append(clash)
+        elif evidence.is_sound(clash.at):
+            cases.append(case)
+        evidence.spoil(clash.at)
+    for case in cases:
+        yield _fault(evidence, case)
+        for origin in case.culprits:
+            evidence.spoil(origin.spoils)
+
+
+def _votes(evidence: Evidence) -> Counter[Space]:
+    """How much of the lighting is done in each space. An inferred space counts for little."""
+    spaces, votes = evidence.spaces, Counter[Space]()
+    operands = [a for clash in spaces.clashes for a in (clash.left, clash.right)]
+    operands += [
+        a for value in evidence.reach.shading if value.op == "dot" for a in value.arguments
+    ]
+    roots = {o.root: o for a in operands if a in spaces.of for o in origins(evidence, a)}
+    for root, origin in roots.items():
+        weight = 2 if origin.is_inferred else 4 if evidence.makeup.kind.get(root) == "normal" else 5
+        votes[spaces.of[root]] += weight * (
+            5 if spaces.of[root] in ("world", "view", "tangent") else 1
+        )
+    return votes
+
+
+def _judge(evidence: Evidence, clash: Clash, votes: Counter[Space]) -> _Case:
+    if is_transform(clash.left):  # The matrix is wrong for the vector, or the vector came wrong.
+        operand = [] if is_transform(clash.right) else origins(evidence, clash.right)
+        return _Case(clash, [Origin(clash.at)], operand, clash.left_space, clash.right_space)
+    sides = [(clash.left, clash.left_space), (clash.right, clash.right_space)]
+    (culprit, found), (other, wanted) = sorted(sides, key=lambda side: votes[side[1]])
+    return _Case(clash, origins(evidence, culprit), origins(evidence, other), wanted, found)
+
+
+def _fault(evidence: Evidence, case: _Case) -> Fault:
+    clash = case.clash
+    left, right = describe(clash.left), describe(clash.right)
+    message = (
+        f"`{left}` is in {clash.left_space} space but `{right}` is in {clash.right_space} space"
+    )
+    advice = f"bring both into {case.wanted} space before they meet"
+    related = [place for origin in case.culprits for place in places(evidence, origin)]
+    patches = [p for origin in case.culprits for p in moves_to(evidence, origin, case.wanted)]
+    if is_transform(clash.left):
+        gives = "gives" if is_matrix_product(clash.at) else "is in"
+        message = (
+            f"`{left}` takes vectors in {clash.left_space} space, "
+            f"but `{right}` {gives} {clash.right_space} space"
+        )
+        advice = f"use a matrix that starts from {clash.right_space} space"
+        related = [*trail(clash.left), *related]
+        patches = list(_matrix_patches(evidence, clash))
+    others = [place for origin in case.others for place in places(evidence, origin)]
+    patches += [p for origin in case.others for p in moves_to(evidence, origin, case.found)]
+    again = [Place(c.at.location, "they meet here too") for c in case.also]
+    rule = "tangent-frame" if _is_about_the_frame(evidence, clash) else "mixed-spaces"
+    if rule == "tangent-frame":
+        message, advice = _about_the_frame(evidence, clash, message, advice)
+    related = [*related[:3], *others[:1], *related[3:], *others[1:], *again]
+    return Fault(rule, "error", clash.at.location, message, advice, related, patches, (left, right))
+
+
+def _matrix_patches(evidence: Evidence, clash: Clash) -> Iterator[Patch]:
+    writer, applied = evidence.writer, application(clash.at)
+    if not applied:
+        return
+    sides = evidence.spaces.applied_sides(clash.at)
+    if sides.target == clash.right_space:  # It leads the other way.
+        if applied.matrix.origin.op == "transpose":
+            inner = applied.matrix.origin
+            yield (writer.expression(inner, lambda code: code[code.index("(") + 1 : -1]),)
+        if applied.matrix.origin.op == "inverse":
+            yield (writer.expression(applied.matrix.origin, "transpose({})".format),)
+        if applied.by_rows and not writer.is_hlsl:
+            swapped = f"{describe(applied.matrix, 9)} * {tight(describe(applied.vector, 9))}"
+            yield (writer.expression(clash.at, lambda _: swapped),)
+        if not writer.is_hlsl:
+            yield (writer.operand(clash.at, applied.matrix, "transpose({})".format),)
+    for target in dict.fromkeys([sides.target, "world", "view"]):
+        if target:
+            yield from moves_to(evidence, Origin(clash.at), target)
+
+
+def _is_about_the_frame(evidence: Evidence, clash: Clash) -> bool:
+    """As opposed to one vector that was not moved by a frame that works."""
+    if "tangent" not in (clash.left_space, clash.right_space):
+        operands = (clash.left, clash.right)
+        made_of = [evidence.makeup.vectors[operand] for operand in operands]
+        return any(m & _FRAME and "normal_map" not in m for m in made_of) or (
+            clash.at.op == "+" and all("normal_map" in evidence.makeup.sources[a] for a in operands)
+        )
+    return is_transform(clash.left) or not _moves_into_tangent_space(evidence)
+
+
+def _moves_into_tangent_space(evidence: Evidence) -> bool:
+    return any(
+        space == "tangent" and "normal_map" not in evidence.makeup.sources[value]
+        for value, space in evidence.spaces.of.items()
+        if value in evidence.reach.shading and value not in evidence.spaces.adopted
+    )
+
+
+def _about_the_frame(
+    evidence: Evidence, clash: Clash, message: str, advice: str
+) -> tuple[str, str]:
+    if "tangent" not in (clash.left_space, clash.right_space):
+        return f"the tangent frame is not in one space: {message}", advice
+    if not is_transform(clash.left):
+        advice = "multiply the map's normal by mat3(T, B, N), with T, B and N in the light's space"
+        return f"no tangent frame is applied: {message}", advice
+    if (
+        application(clash.at)
+        and evidence.spaces.applied_sides(clash.at).target == clash.right_space
+    ):
+        advice = "mat3(T, B, N) leads out of tangent space, and its transpose into it"
+        return f"the tangent frame is transposed: {message}", advice
+    if "tangent" in evidence.spaces.sides[clash.left]:
+        return f"the tangent frame is in another space: {message}", advice
+    return f"no tangent frame is applied: {message}", "multiply by mat3(T, B, N) first"
+
+
+def fixed_to_object(evidence: Evidence) -> Iterator[Fault]:
+    """Turn the model, and see whether anything that its normals feed takes notice."""
+    normals = [v for v in evidence.reach.shading if evidence.roles.letter(v) == "N"]
+    spaces = {evidence.spaces.of[normal] for normal in normals}
+    if not normals or spaces - {"object", "tangent"} or not all(map(evidence.is_sound, normals)):
+        return
+    users = {u for n in normals for u in evidence.graph.users[n] if u in evidence.reach.shading}
+    if not all(map(evidence.is_sound, users)):
+        return
+    turned, base = evidence.run(variations.turned(evidence.specimen)), evidence.base
+    responds = any(
+        not np.allclose(base[user][base.exact(user)], turned[user][base.exact(user)], atol=1e-3)
+        for user in users
+    )
+    normal = max(normals, key=evidence.graph.order.__getitem__)
+    if not responds:
+        yield _fixed(evidence, normal, users)
+    elif "object" in spaces:
+        yield from _lit_in_object_space(evidence, users)
+
+
+def _fixed(evidence: Evidence, normal: Value, users: set[Value]) -> Fault:
+    space, found = evidence.spaces.of[normal], origins(evidence, normal)
+    related = [place for origin in found for place in places(evidence, origin)]
+    outlets = sorted(users - set(evidence.spaces.of), key=evidence.graph.order.__getitem__)
+    use = outlets[0] if outlets else normal
+    name = describe(next((a for a in use.arguments if evidence.roles.letter(a) == "N"), normal))
+    advice = "move the normal to world or view space, with the normal matrix"
+    if space == "tangent":
+        advice = "pass the tangent and normal on, and multiply the map's normal by mat3(T, B, N)"
+    patches = [
+        p for target in ("view", "world") for o in found for p in moves_to(evidence, o, target)
+    ]
+    # Nothing can turn without a model matrix, and an unknown stage may yet move the normal.
+    is_harmless = is_generated(evidence.bound, "fragment") or not _has_model_matrix(evidence)
+    return Fault(
+        "fixed-to-object",
+        "note" if is_harmless else "warning",
+        use.location,
+        f"`{name}` stays in {space} space, so when the model turns, its shading turns with it",
+        advice,
+        [*related, *trail(normal)],
+        patches,
+        (name,),
+    )
+
+
+def _has_model_matrix(evidence: Evidence) -> bool:
+    position = evidence.graph.position
+    inputs = [v.input for v in ancestors(*filter(None, [position])) if v.input and v.type.is_matrix]
+    roles = [words.matrix_role(given) for given in inputs]
+    return any(role is None or role[0] == 0 for role in roles)
+
+
+def _lit_in_object_space(evidence: Evidence, users: set[Value]) -> Iterator[Fault]:
+    """It is right only if the host plays along, and a host that has a model matrix seldom does."""
+    dots = sorted((u for u in users if u.op == "dot"), key=evidence.graph.order.__getitem__)
+    for dot in dots if "world_from_object" in evidence.meanings else ():
+        for light in (
+            v for a in dot.arguments for v in behind(a) if evidence.makeup.lights[v] == {v}
+        ):
+            if evidence.spaces.of.get(light) == "object":
+                normal = next(a for a in dot.arguments if evidence.roles.letter(a) == "N")
+                source = Origin(list(lineage(normal))[-1])
+                yield Fault(
+                    "fixed-to-object",
+                    "note",
+                    dot.location,
+                    f"`{describe(normal)}` is in object space, so `{light.name}` must be given in "
+                    "object space too; in any other, the light turns with the model",
+                    f"if `{light.name}` is in world space, move the normal there",
+                    [p for o in origins(evidence, normal) or [source] for p in places(evidence, o)],
+                )
+                return
