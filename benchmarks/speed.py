@@ -33,7 +33,8 @@ PEERS = {
     "pyvista": [["pyvista==0.49.3"]],
     "pyrender": [["pyrender==0.1.45"], ["pyopengl==3.1.10"]],
 }
-RENDERERS = ("shadelab", *PEERS, "moderngl")
+#: In an orbit `shadelab` uses `Renderer.frames`, and `shadelab-render` calls `render` for each.
+RENDERERS = ("shadelab", "shadelab-render", *PEERS, "moderngl")
 _OUR_PACKAGES = ("shadelab", "numpy", "PIL", "moderngl", "glcontext", "isal")
 
 
@@ -98,7 +99,8 @@ def command(renderer: str, row: Row) -> list[str | Path]:
     folder = model_folder(row.model)
     out = folder / f"{row.work}-{renderer}.png"
     if (renderer, row.work) != ("shadelab", "cold"):
-        return [python_of(renderer), HERE / "peers" / f"with_{renderer}.py", row.work, folder, out]
+        name, *way = renderer.split("-")
+        return [python_of(name), HERE / "peers" / f"with_{name}.py", row.work, folder, out, *way]
     flags = (
         "--size {}x{} --eye={},{},{} --light directional:{},{},{} --target 0,0,0 --fov {} "
         "--ambient {} --samples 1 --cull back"
@@ -135,12 +137,12 @@ def report(row: Row, runs: dict[str, list[Run]]) -> bool:
     """Print a row's table, and say whether it meets its aim."""
     unit, digits = ("s", 3) if row.work == "cold" else ("fps", 1)
     print(f"\n{row.title} (load average {os.getloadavg()[0]:.1f})")
-    print(f"  {'':10}{'median':>12}{'least':>9}{'most':>9}{'CPU':>9}{'peak':>11}")
+    print(f"  {'':16}{'median':>12}{'least':>9}{'most':>9}{'CPU':>9}{'peak':>11}")
     middles = {name: Run(*map(median, zip(*each, strict=True))) for name, each in runs.items()}
     for name, middle in middles.items():
         figures = [each.figure for each in runs[name]]
         print(
-            f"  {name:10}{middle.figure:8.{digits}f} {unit:3}{min(figures):9.{digits}f}"
+            f"  {name:16}{middle.figure:8.{digits}f} {unit:3}{min(figures):9.{digits}f}"
             f"{max(figures):9.{digits}f}{middle.cpu_seconds:7.2f} s{middle.mebibytes:7.0f} MiB"
         )
     if not {"shadelab", row.rival} <= middles.keys():
@@ -170,7 +172,8 @@ def main() -> int:
     met = []
     for row in (ROWS[number - 1] for number in args.rows):
         once = partial(run, row=row, empty_cache=args.empty_cache)
-        met.append(report(row, measure(args.only, once, args.runs)))
+        names = [name for name in args.only if row.work != "cold" or "-" not in name]
+        met.append(report(row, measure(names, once, args.runs)))
     return int(not all(met))
 
 

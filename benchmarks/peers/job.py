@@ -1,4 +1,4 @@
-"""What every renderer is asked to do. A script here is run as `python SCRIPT WORK FOLDER OUT`.
+"""What every renderer is asked to do, as `python SCRIPT WORK FOLDER OUT [WAY]`.
 
 `cold` draws FOLDER/model.obj into the PNG OUT. `orbit` goes round that model, and `crowd` round
 the objects of FOLDER/arrays.npz; they print their frames a second, and save the first frame.
@@ -17,8 +17,12 @@ _FRAMES, _WARM_UP = 40, 3
 
 
 def arguments():
-    work, folder, out = sys.argv[1:]
+    work, folder, out = sys.argv[1:4]
     return work, Path(folder), out, COLD_SIZE if work == "cold" else ORBIT_SIZE
+
+
+def variant():
+    return "".join(sys.argv[4:])
 
 
 def eye(turns=0.0):
@@ -57,12 +61,15 @@ def pose(at):
 
 def orbit(frame, out):
     """Time one turn. `frame(eye)` gives the picture as bytes in an array, top row first."""
+    timed_turn(lambda eyes: map(frame, eyes), out)
+
+
+def timed_turn(frames, out):
+    """The same for `frames(eyes)`, which gives each picture in turn."""
     from PIL import Image
 
-    for _ in range(_WARM_UP):
-        first = frame(eye())
-    Image.fromarray(first[..., :3]).save(out)
+    *_, warm = frames([eye()] * _WARM_UP)
+    Image.fromarray(warm[..., :3]).save(out)
     start = time.perf_counter()
-    for index in range(1, _FRAMES + 1):
-        frame(eye(index / _FRAMES))
-    print(_FRAMES / (time.perf_counter() - start))
+    count = sum(1 for _ in frames(eye(index / _FRAMES) for index in range(_FRAMES)))
+    print(count / (time.perf_counter() - start))

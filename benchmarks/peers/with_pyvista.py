@@ -27,7 +27,10 @@ if work == "crowd":
         mesh.point_data.active_normals = normals
         add(mesh, color=color.tolist()).position = place
 else:
-    add(pyvista.read(folder / "model.obj"), texture=pyvista.read_texture(folder / "color.png"))
+    texture = pyvista.read_texture(folder / "color.png")
+    texture.interpolate = texture.mipmap = True  # As the others filter theirs.
+    texture.SetMaximumAnisotropicFiltering(1)
+    add(pyvista.read(folder / "model.obj"), texture=texture)
 plotter.camera.view_angle = job.FOV
 plotter.camera_position = job.eye(), (0, 0, 0), (0, 1, 0)
 plotter.camera.clipping_range = job.NEAR, job.FAR

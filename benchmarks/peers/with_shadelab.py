@@ -22,10 +22,13 @@ rays = [-axis for axis in job.TO_LIGHT]
 light = shadelab.Light("directional", direction=rays, ambient=job.AMBIENT)
 scene = shadelab.Scene([replace(each, cull="back") for each in objects], [light])
 
+
+def camera(eye):
+    return shadelab.Camera(eye, (0, 0, 0), fov=job.FOV, near=job.NEAR, far=job.FAR)
+
+
 with shadelab.Renderer(size, samples=1) as renderer:
-
-    def frame(eye):
-        camera = shadelab.Camera(eye, (0, 0, 0), fov=job.FOV, near=job.NEAR, far=job.FAR)
-        return renderer.render(scene, camera).pixels
-
-    job.orbit(frame, out)
+    if job.variant() == "render":
+        job.orbit(lambda eye: renderer.render(scene, camera(eye)).pixels, out)
+    else:
+        job.timed_turn(lambda eyes: renderer.frames(scene, map(camera, eyes)), out)

@@ -178,3 +178,15 @@ os.wait()
 def test_a_huge_target_is_refused(device):
     with pytest.raises(InputError, match="past the limit"):
         device.target((16384, 16384), samples=4)
+
+
+@pytest.mark.parametrize("shape", [(8, 8, 3), (2, 16, 4), (16, 1, 3)])
+def test_each_mipmap_is_the_mean_of_the_texels_under_it(device, shape):
+    texels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    fragment = """uniform sampler2D s; uniform int level; out vec4 o;
+        void main() { o = texelFetch(s, ivec2(0), level); }"""
+    vertices, textures = cover(device, fragment), {"s": device.texture(Texture(texels))}
+    for level in range(max(shape[:2]).bit_length()):
+        mean = texels[::-1][: 2**level, : 2**level, :3].mean(axis=(0, 1))
+        found = drawn(device, Draw(vertices, {"level": level}, textures))[0, 0, :3]
+        assert np.abs(255 * found - mean).max() < 1

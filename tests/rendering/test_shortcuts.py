@@ -1,4 +1,4 @@
-"""Merging parts and skipping clusters must leave the picture as it is."""
+"""Merging parts, skipping clusters and overlapping frames must leave the picture as it is."""
 
 import gc
 import subprocess
@@ -136,3 +136,31 @@ def test_skipping_clusters_that_face_away_changes_no_pixel(renderer, scale, came
         pictures.append(target.read())
     assert pictures[0].any()
     assert_array_equal(pictures[1:], [pictures[0]] * 2)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"transparent": True},
+        {"samples": 4, "transparent": True},
+        {"objects": crowd(maps={"opacity": 0.4, "alpha_mode": "blend"}).objects},
+        {"objects": crowd(maps={"diffuse_map": CHECKS, "alpha_mode": "mask"}).objects},
+    ],
+    ids=["plain", "transparent", "smoothed", "blended", "cut out"],
+)
+def test_frames_are_the_pixels_of_render(renderer, changes):
+    scene = replace(crowd(), background=(0.1, 0.2, 0.9), **changes)
+    cameras = [Camera(eye=(9 * np.sin(turn), 1, 9 * np.cos(turn))) for turn in range(3)]
+    for camera, frame in zip(cameras, renderer.frames(scene, cameras), strict=True):
+        expected = renderer.render(scene, camera).pixels
+        assert frame.dtype == np.uint8 and frame.flags.c_contiguous
+        errors = np.abs(frame.astype(int) - expected)
+        assert errors.max() <= 1 and errors.mean() < 0.001  # A driver may round a tie either way.
+    assert not list(renderer.frames(scene, []))
+
+
+def test_blank_frames_say_why_once(renderer, caplog):
+    away = Camera(eye=(0, 0, 9), target=(0, 0, 20))
+    assert len(list(renderer.frames(crowd(1), [away] * 3))) == 3
+    assert caplog.text.count("behind the camera") == 1

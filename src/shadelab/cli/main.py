@@ -1,6 +1,8 @@
 """The `shadelab` command: finds the subcommand, and turns failures into messages."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import re
@@ -35,6 +37,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if argv is None:
+        _tune_process()
     try:
         try:
             return _run(list(sys.argv[1:] if argv is None else argv))
@@ -56,6 +60,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _PIPE_CLOSED
         print(f"error: {error}", file=sys.stderr)
         return InputError.exit_status
+
+
+def _tune_process() -> None:
+    """For a process that is all ours, and before NumPy is imported."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and we need none.
+    gc.set_threshold(100_000)  # Importing makes many objects, and no garbage.
+    atexit.register(gc.freeze)  # Nor is any worth looking for on the way out.
 
 
 def _run(argv: list[str]) -> int:

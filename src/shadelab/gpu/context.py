@@ -41,6 +41,7 @@ class Context:
         Context._driver_process = os.getpid()
         self.gl.gc_mode = "context_gc"  # Dropped objects wait until this context is current.
         self.native = Native(self.gl.mglo._context.load_opengl_function)
+        self.software = "llvmpipe" in self.gl.info["GL_RENDERER"]
         self.closed = False
         #: What the last draws left bound, so that the next need not bind it again.
         self.bound: dict[object, object] = {}

@@ -67,7 +67,6 @@ class Device:
     def __init__(self, adopt: bool = False) -> None:
         self._context = Context(adopt)
         self._context.gl.enable_direct(_SEAMLESS_CUBE_MAPS)
-        self._software = "llvmpipe" in self._context.gl.info["GL_RENDERER"]
         self._textures: WeakKeyDictionary[Texture, dict[tuple[str, bool], DeviceTexture]]
         self._textures = WeakKeyDictionary()
 
@@ -119,10 +118,12 @@ class Device:
             uploads[kind, top_first] = DeviceTexture(self._context, texture, kind, top_first)
         return uploads[kind, top_first]
 
-    def target(self, size: tuple[int, int], attachments: int = 1, samples: int = 1) -> Target:
-        """A float picture. Clear it before drawing."""
+    def target(
+        self, size: tuple[int, int], attachments: int = 1, samples: int = 1, narrow: bool = False
+    ) -> Target:
+        """A picture of floats or, if `narrow`, of bytes. Clear it before drawing."""
         self._context.activate()
-        return Target(self._context, size, attachments, samples)
+        return Target(self._context, size, attachments, samples, narrow)
 
     def draw(self, draw: Draw, target: Target, viewport: Rectangle | None = None) -> None:
         """Draw into all of `target` or one tile of it, and leave the rest as it is.
@@ -149,6 +150,11 @@ class Device:
         self._context.bound.clear()
         return values
 
+    def start(self) -> None:
+        """Have the driver begin on what was asked for, without waiting for it."""
+        self._context.activate()
+        self._context.native.Flush()
+
     def finish(self) -> None:
         """Wait until all that was asked for is drawn."""
         self._context.activate()
@@ -159,13 +165,13 @@ class Device:
         native = self._context.native
         native.UseProgram(vertices.program.gl.glo)
         native.BindVertexArray(vertices.gl.glo)
-        pieces = np.cumsum(runs[:, 1]) // _PIECE if self._software else ()
+        pieces = np.cumsum(runs[:, 1]) // _PIECE if self._context.software else ()
         for piece in np.split(runs, np.flatnonzero(np.diff(pieces)) + 1):
             offsets, counts = 12 * piece[:, 0].astype(np.intp), 3 * piece[:, 1].astype(np.int32)
             native.MultiDrawElements(
                 vertices.mode, counts.ctypes.data, _UINT, offsets.ctypes.data, len(piece)
             )
-            if self._software:
+            if self._context.software:
                 native.Flush()
 
     def _prepare(self, draw: Draw, target: Target, viewport: Rectangle) -> None:

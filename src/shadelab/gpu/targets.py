@@ -1,4 +1,4 @@
-"""Float pictures on the device, to draw into and read back."""
+"""Pictures on the device, to draw into and read back."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -18,10 +18,10 @@ _READ, _COLOR_BIT, _LINEAR = 0x8CA8, 0x4000, 0x2601
 
 
 class Target:
-    """One or more RGBA float32 attachments, and a depth buffer."""
+    """One or more RGBA attachments, of float32 or with `narrow` of uint8, and a depth buffer."""
 
     def __init__(
-        self, context: Context, size: tuple[int, int], attachments: int, samples: int
+        self, context: Context, size: tuple[int, int], attachments: int, samples: int, narrow: bool
     ) -> None:
         info = context.gl.info
         where = f"a picture of {size[0]} x {size[1]}"
@@ -34,6 +34,7 @@ class Target:
         amount = size[0] * size[1] * self.samples
         limits.require(amount, limits.PICTURE_SAMPLES, "samples (pixels times `samples`)", where)
         self._context = context
+        self._format, self._dtype = ("f1", np.uint8) if narrow else ("f4", np.float32)
         try:
             self.gl = self._resolved = self._framebuffer(attachments, self.samples, depth=True)
             if self.samples > 1:
@@ -44,7 +45,9 @@ class Target:
     def _framebuffer(self, attachments: int, samples: int, depth: bool) -> moderngl.Framebuffer:
         gl, own = self._context.gl, self._context.own
         samples = 0 if samples == 1 else samples
-        colors = [own(gl.renderbuffer(self.size, 4, samples, "f4")) for _ in range(attachments)]
+        colors = [
+            own(gl.renderbuffer(self.size, 4, samples, self._format)) for _ in range(attachments)
+        ]
         depths = own(gl.depth_renderbuffer(self.size, samples)) if depth else None
         self._context.bound.clear()
         return own(gl.framebuffer(colors, depths))
@@ -57,10 +60,10 @@ class Target:
         self.gl.clear(color[0], color[1], color[2], color[3])
 
     def read(self, attachment: int = 0) -> Array:
-        """height x width x 4 float32, top row first, with nothing clamped."""
+        """height x width x 4, top row first. Floats are not clamped."""
         self._resolve()
-        pixels = np.empty((self.size[1], self.size[0], 4), np.float32)
-        self._resolved.read_into(pixels, components=4, attachment=attachment, dtype="f4")
+        pixels = np.empty((self.size[1], self.size[0], 4), self._dtype)
+        self._resolved.read_into(pixels, components=4, attachment=attachment, dtype=self._format)
         return pixels[::-1]
 
     def present(self, rectangle: Rectangle, window_height: int) -> None:

@@ -83,7 +83,10 @@ class DeviceTexture:
             context.native.TexBuffer(self._target, formats[0], self._buffer.glo)
         else:
             _store(context.native, shape, texels, formats)
-            _set_sampling(context.native, shape, texture, formats)
+            mipmapped = not prefix and formats != _DEPTH and shape != "2DRect"
+            if mipmapped:
+                _make_mipmaps(context, shape, texels, formats)
+            _set_sampling(context.native, shape, texture, formats, mipmapped)
 
     def bind(self, unit: int) -> None:
         self._name.native.ActiveTexture(_UNIT_0 + unit)
@@ -134,16 +137,39 @@ def _store(native: Native, shape: str, texels: Array, formats: tuple[int, int, i
             native.TexImage2D(face, 0, internal, width, height, 0, *data)
 
 
+def _make_mipmaps(
+    context: Context, shape: str, texels: Array, formats: tuple[int, int, int]
+) -> None:
+    """llvmpipe compiles shaders for this, and takes ten times as long as NumPy."""
+    target, halves = _TARGETS[shape], all(side.bit_count() == 1 for side in texels.shape[:2])
+    if not (context.software and shape == "2D" and halves and texels.dtype == np.uint8):
+        context.native.GenerateMipmap(target)
+        return
+    for level in range(1, max(texels.shape[:2]).bit_length()):
+        texels = _halved(texels)
+        size, data = (texels.shape[1], texels.shape[0]), (*formats[1:], texels.ctypes.data)
+        context.native.TexImage2D(target, level, formats[0], *size, 0, *data)
+
+
+def _halved(texels: Array) -> Array:
+    """The mean of each 2 x 2. A side of 1 stays."""
+    height, width = texels.shape[:2]
+    rows = np.add(texels[::2], texels[min(1, height - 1) :: 2], dtype=np.uint16)
+    sums = rows.take(np.arange(0, width, 2), axis=1)
+    sums += rows.take(np.arange(min(1, width - 1), width, 2), axis=1)
+    sums += 1 + (sums >> 2 & 1)  # Ties go to the even side, so that no level grows brighter.
+    return np.ascontiguousarray(sums >> 2, np.uint8)
+
+
 def _set_sampling(
-    native: Native, shape: str, texture: Texture, formats: tuple[int, int, int]
+    native: Native, shape: str, texture: Texture, formats: tuple[int, int, int], mipmapped: bool
 ) -> None:
     target = _TARGETS[shape]
     smooth = texture.filter == "linear" and formats not in _INTEGER.values()
     magnify = minify = _LINEAR if smooth else _NEAREST
     if formats == _DEPTH:
         native.TexParameteri(target, _COMPARE_MODE, _COMPARE_TO_REFERENCE)
-    elif formats not in _INTEGER.values() and shape != "2DRect":
-        native.GenerateMipmap(target)
+    if mipmapped:
         minify = _LINEAR_MIPMAPS if smooth else _NEAREST_MIPMAPS
     native.TexParameteri(target, _MAG_FILTER, magnify)
     native.TexParameteri(target, _MIN_FILTER, minify)

@@ -29,14 +29,7 @@ class Image:
     @cached_property
     def pixels(self) -> Array:
         """height x width x 4 uint8. NaN is black."""
-        pixels = np.empty(self.floats.shape, np.uint8)
-        rows = max(1, 16384 // self.size[0])  # A band at a time stays in the processor's cache.
-        for top in range(0, len(pixels), rows):
-            band = np.fmax(self.floats[top : top + rows], 0)
-            pixels[top : top + rows] = np.minimum(band, 1, out=band) * 255 + 0.5
-        if not self.transparent:
-            pixels[..., 3] = 255
-        return pixels
+        return opaque_unless(self.transparent, as_bytes(self.floats))
 
     def save(self, path: PathLike) -> None:
         """Write `.png`, `.jpg`, or `.npy` with the unclamped floats."""
@@ -53,6 +46,29 @@ class Image:
 
     def _repr_png_(self) -> bytes:
         return encode_png(self.pixels)
+
+
+def as_bytes(floats: Array) -> Array:
+    pixels = np.empty(floats.shape, np.uint8)
+    rows = max(1, 8192 // floats.shape[1])  # A band at a time stays in the processor's cache.
+    # NumPy compares with an array five times as fast as with a number.
+    black = np.zeros(floats[:rows].shape, np.float32)
+    white = black + 1
+    for top in range(0, len(pixels), rows):
+        band = floats[top : top + rows]
+        band = np.fmax(band, black[: len(band)])
+        np.minimum(band, white[: len(band)], out=band)
+        band *= 255
+        band += 0.5
+        pixels[top : top + rows] = band
+    return pixels
+
+
+def opaque_unless(transparent: bool, pixels: Array) -> Array:
+    """Fills the alpha of `pixels` itself."""
+    if not transparent:
+        pixels.view("<u4")[...] |= 0xFF000000
+    return pixels
 
 
 def contact_sheet(images: Mapping[str, Image]) -> Image:

@@ -1,6 +1,6 @@
 """Drawing scenes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from shadelab.errors import InputError, log, suggestion
 from shadelab.gpu.device import Device, Draw
 from shadelab.gpu.targets import Target
 from shadelab.rendering.blank import blank_reason
-from shadelab.rendering.image import Image, contact_sheet
+from shadelab.rendering.image import Image, as_bytes, contact_sheet, opaque_unless
 from shadelab.rendering.library import Library
 from shadelab.rendering.staging import Staging, stage
 from shadelab.rendering.views import VIEWS, View, draws_of, find_view, normal_and_depth_draws
@@ -84,6 +84,24 @@ class Renderer:
             return contact_sheet({name: self._image(staging, name) for name in show})
         return self._image(staging, None)
 
+    def frames(self, scene: Scene, cameras: Iterable[Camera]) -> Iterator[Array]:
+        """The `pixels` that `render` gives for each camera, but sooner.
+
+        The driver draws the next frame while the caller works on this one. Only the first is
+        examined for why it is blank.
+        """
+        stagings = (self.stage(scene, camera) for camera in cameras)
+        if (first := next(stagings, None)) is None:
+            return
+        scene = first.scene
+        for index, numbers in enumerate(self._overlapped(first, stagings)):
+            narrow = numbers.dtype == np.uint8
+            if not narrow:
+                _unmix_black(numbers, scene)
+            if not index:
+                self._warn_if_blank(first, numbers / np.float32(255) if narrow else numbers)
+            yield opaque_unless(scene.transparent, numbers.copy() if narrow else as_bytes(numbers))
+
     def passes(self, scene: Scene, camera: Camera | None = None) -> Passes:
         """The picture with its normals, depth, mask and camera matrices."""
         staging = self.stage(scene, camera)
@@ -100,17 +118,29 @@ class Renderer:
         return self._paint(draws, self._target(scene.size, scene.samples), _background(scene))
 
     def _image(self, staging: Staging, show: str | None) -> Image:
-        scene = staging.scene
         floats = self.draw(staging, show).read()
-        if scene.transparent:  # Edges and veils were mixed with black, which PNG does not expect.
-            partial = (floats[..., 3] > 0) & (floats[..., 3] < 1)
-            floats[partial, :3] /= floats[partial, 3:]
+        _unmix_black(floats, staging.scene)
         # A debug view may rightly be black, so it is only asked about when nothing is covered.
         if show is None or not floats[..., 3].any():
-            reason = blank_reason(self.library, staging, floats, _background(scene))
-            if reason:
-                log.warning("%s", reason)
-        return Image(floats, scene.transparent)
+            self._warn_if_blank(staging, floats)
+        return Image(floats, staging.scene.transparent)
+
+    def _warn_if_blank(self, staging: Staging, floats: Array) -> None:
+        if reason := blank_reason(self.library, staging, floats, _background(staging.scene)):
+            log.warning("%s", reason)
+
+    def _overlapped(self, first: Staging, others: Iterable[Staging]) -> Iterator[Array]:
+        """What each draws. The target is its own, as the caller may render in between."""
+        size, samples, background = first.scene.size, first.scene.samples, _background(first.scene)
+        target = self.device.target(size, samples=samples, narrow=_fits_in_bytes(first))
+        self._paint(draws_of(self.library, first, None), target, background)
+        for staging in others:
+            draws = draws_of(self.library, staging, None)
+            previous = target.read()
+            self._paint(draws, target, background)
+            self.device.start()
+            yield previous
+        yield target.read()
 
     def _paint(self, draws: Iterable[Draw], target: Target, color: Iterable[float]) -> Target:
         target.clear((*color, 0.0))
@@ -132,6 +162,22 @@ def _view(show: str | None) -> View | None:
     if show is not None and view is None:
         raise InputError(f"`{show}` is no debug view; {suggestion(show, VIEWS)}")
     return view
+
+
+def _fits_in_bytes(staging: Staging) -> bool:
+    """Whether drawing in bytes gives the same pixels: nothing is mixed, and no NaN is expected."""
+    plain = (
+        each.object.shaders is None and each.part.material.alpha_mode != "blend"
+        for each in staging.merged()
+    )
+    return staging.scene.samples == 1 and all(plain)
+
+
+def _unmix_black(floats: Array, scene: Scene) -> None:
+    """On a clear background, edges and veils were mixed with black, which PNG does not expect."""
+    if scene.transparent:
+        partial = (floats[..., 3] > 0) & (floats[..., 3] < 1)
+        floats[partial, :3] /= floats[partial, 3:]
 
 
 def _background(scene: Scene) -> Array:

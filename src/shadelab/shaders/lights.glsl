@@ -8,7 +8,7 @@ const int SPOT = 2;
 uniform int lightCount;
 uniform int lightType[MAX_LIGHTS];
 uniform vec3 lightPosition[MAX_LIGHTS];
-uniform vec3 lightDirection[MAX_LIGHTS];    // Along the rays.
+uniform vec3 lightDirection[MAX_LIGHTS];    // Along the rays, and of length 1.
 uniform vec3 lightColor[MAX_LIGHTS];
 uniform float lightIntensity[MAX_LIGHTS];
 uniform float lightAmbient[MAX_LIGHTS];
@@ -32,7 +32,7 @@ vec3 toEye(vec3 p) {
 }
 
 vec3 toLight(int i, vec3 p) {
-    return normalize(lightType[i] == DIRECTIONAL ? -lightDirection[i] : lightPosition[i] - p);
+    return lightType[i] == DIRECTIONAL ? -lightDirection[i] : normalize(lightPosition[i] - p);
 }
 
 float distanceFalloff(vec3 attenuation, float d) {

@@ -1,7 +1,7 @@
 """Built-in programs, rewritten for one kind of draw.
 
 The sources keep plain uniforms, since users copy them. A software driver runs both sides of every
-branch on a uniform, so the renderer makes constants of those that seldom change.
+branch on a uniform, and fetches it for every few pixels. So the steady ones become constants.
 """
 
 import re
@@ -21,12 +21,21 @@ _MAIN = "void main() {"
 
 
 def constants_for(frame: Frame) -> Constants:
-    return (
-        ("lightCount", str(len(frame.lights))),
-        ("lightType", ", ".join(_LIGHT_TYPES[light.type] for light in frame.lights) or "0"),
-        ("orthographic", "true" if frame.clip_from_view[3, 2] == 0 else "false"),
-        ("srgb", "true" if frame.srgb else "false"),
-    )
+    """The kinds of light, camera and gamma, and the usual values that take work out of a shader."""
+    lights = frame.lights
+    constants = {
+        "lightCount": str(len(lights)),
+        "lightType": ", ".join(_LIGHT_TYPES[light.type] for light in lights) or "0",
+        "orthographic": "true" if frame.clip_from_view[3, 2] == 0 else "false",
+        "srgb": "true" if frame.srgb else "false",
+    }
+    if lights and all(light.color == (1, 1, 1) for light in lights):
+        constants["lightColor"] = ", ".join(["vec3(1.0)"] * len(lights))
+    if lights and all(light.attenuation == (1, 0, 0) for light in lights):
+        constants["lightAttenuation"] = ", ".join(["vec3(1.0, 0.0, 0.0)"] * len(lights))
+    if not any(frame.material.emissive):
+        constants["emissive"] = "0.0"
+    return tuple(constants.items())
 
 
 def attribute_for(uniform: str) -> str:
@@ -46,9 +55,11 @@ def specialized(
     def redeclared(text: str, qualifier: str) -> str:
         def declaration(match: re.Match[str]) -> str:
             type_, name, length = match.groups("")
+            if name in varying:
+                return f"{qualifier} {type_} {name};"
             if name in values:
                 return f"const {type_} {name}{length} = {type_}{length}({values[name]});"
-            return f"{qualifier} {type_} {name};" if name in varying else match[0]
+            return match[0]
 
         return _UNIFORM.sub(declaration, text)
 
