@@ -1,20 +1,22 @@
-"""Merging parts, skipping clusters and overlapping frames must leave the picture as it is."""
+"""Merged parts, skipped clusters, overlapped frames and bands must leave the picture as it is."""
 
 import gc
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from shadelab.geometry.shapes import cube, knot, sphere, torus
-from shadelab.rendering import merging
+from shadelab.rendering import bands, merging
 from shadelab.rendering.renderer import Renderer
 from shadelab.rendering.views import draws_of
 from shadelab.scene.camera import Camera
 from shadelab.scene.material import Material, Texture
 from shadelab.scene.scene import SHADINGS, Object, Scene
+from shadelab.scene.shaders import ShaderFile, Shaders
 
 CHECKS = Texture(np.random.default_rng(0).random((4, 4, 4)))
 SHAPES = cube(), sphere(8, 4), replace(torus(8, 5), normals=None)
@@ -164,3 +166,21 @@ def test_blank_frames_say_why_once(renderer, caplog):
     away = Camera(eye=(0, 0, 9), target=(0, 0, 20))
     assert len(list(renderer.frames(crowd(1), [away] * 3))) == 3
     assert caplog.text.count("behind the camera") == 1
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+def test_a_picture_drawn_in_bands_is_the_same(renderer, monkeypatch, samples):
+    scene = crowd(maps={"diffuse_map": CHECKS, "alpha_mode": "mask"})
+    scene = replace(scene, size=(70, 61), samples=samples, background=(0.1, 0.2, 0.3))
+    whole = renderer.render(scene).floats
+    monkeypatch.setattr(bands, "_BAND_SAMPLES", 70 * 9 * samples)
+    monkeypatch.setattr(renderer, "_target", None)
+    banded = renderer.render(scene).floats
+    assert (np.abs(banded - whole) > 0.002).any(axis=2).sum() <= 2
+
+
+def test_a_shader_that_asks_for_its_pixel_is_not_drawn_in_bands(renderer, monkeypatch):
+    text = "void main() { gl_FragColor = vec4(gl_FragCoord.y); }"
+    obj = Object(cube(), shaders=Shaders((ShaderFile(Path("a.frag"), text),)))
+    monkeypatch.setattr(bands, "_BAND_SAMPLES", 64)
+    assert renderer.render(Scene([obj], size=(32, 32), samples=1)).floats[15, 16, 0] == 16.5

@@ -144,3 +144,15 @@ def test_a_flattened_mesh_draws_as_its_naive_split(renderer, mesh, provoking, ji
     split = renderer.render(sphere_scene(model=faceted(mesh), **placed)).floats
     assert shared[..., 3].sum() > 100
     assert_allclose(shared, split, atol=1e-3)
+
+
+@pytest.mark.parametrize("green", ["up", "down"])
+def test_a_two_channel_normal_map_gets_its_z_back(renderer, green):
+    x, y = 0.5 * np.sin(np.mgrid[:32, :32] * np.pi / 8)
+    full = np.dstack([x, y, np.sqrt(1 - x**2 - y**2)]) / 2 + 0.5
+
+    def normals(pixels):
+        material = Material(normal_map=Texture(pixels), normal_green=green)
+        return renderer.render(sphere_scene(material=material), show="normals").floats
+
+    assert np.abs(normals(full * (1, 1, 0)) - normals(full)).max() < 1e-4

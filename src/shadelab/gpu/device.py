@@ -22,7 +22,7 @@ from numpy.typing import ArrayLike
 
 from shadelab.gpu.context import Context
 from shadelab.gpu.programs import DeviceProgram
-from shadelab.gpu.targets import Rectangle, Target
+from shadelab.gpu.targets import Rectangle, Target, require_room
 from shadelab.gpu.textures import DeviceTexture
 from shadelab.gpu.vertices import Vertices
 from shadelab.language.source_map import Emitted
@@ -124,6 +124,11 @@ class Device:
         """A picture of floats or, if `narrow`, of bytes. Clear it before drawing."""
         self._context.activate()
         return Target(self._context, size, attachments, samples, narrow)
+
+    def require_room(self, size: tuple[int, int], samples: int) -> int:
+        """Refuse what `target` would, or else say how many samples it would have."""
+        self._context.activate()
+        return require_room(self._context, size, samples)
 
     def draw(self, draw: Draw, target: Target, viewport: Rectangle | None = None) -> None:
         """Draw into all of `target` or one tile of it, and leave the rest as it is.

@@ -17,22 +17,31 @@ Rectangle: TypeAlias = tuple[int, int, int, int]
 _READ, _COLOR_BIT, _LINEAR = 0x8CA8, 0x4000, 0x2601
 
 
+def require_room(context: Context, size: tuple[int, int], samples: int) -> int:
+    """Refuse a picture past the limits. Returns the nearest that the driver has to `samples`."""
+    info = context.gl.info
+    side = min(info["GL_MAX_RENDERBUFFER_SIZE"], *info["GL_MAX_VIEWPORT_DIMS"])
+    limits.require(max(size), side, "pixels on a side", _named(size))
+    samples = max(1, min(1 << (samples - 1).bit_length(), context.gl.max_samples))
+    amount, what = size[0] * size[1] * samples, "samples (pixels times `samples`)"
+    limits.require(amount, limits.PICTURE_SAMPLES, what, _named(size))
+    return samples
+
+
+def _named(size: tuple[int, int]) -> str:
+    return f"a picture of {size[0]} x {size[1]}"
+
+
 class Target:
     """One or more RGBA attachments, of float32 or with `narrow` of uint8, and a depth buffer."""
 
     def __init__(
         self, context: Context, size: tuple[int, int], attachments: int, samples: int, narrow: bool
     ) -> None:
-        info = context.gl.info
-        where = f"a picture of {size[0]} x {size[1]}"
-        side = min(info["GL_MAX_RENDERBUFFER_SIZE"], *info["GL_MAX_VIEWPORT_DIMS"])
-        limits.require(max(size), side, "pixels on a side", where)
-        limits.require(attachments, info["GL_MAX_DRAW_BUFFERS"], "attachments", where)
         self.size = size
-        #: The nearest that the driver has to what was asked for.
-        self.samples = max(1, min(1 << (samples - 1).bit_length(), context.gl.max_samples))
-        amount = size[0] * size[1] * self.samples
-        limits.require(amount, limits.PICTURE_SAMPLES, "samples (pixels times `samples`)", where)
+        self.samples = require_room(context, size, samples)
+        most = context.gl.info["GL_MAX_DRAW_BUFFERS"]
+        limits.require(attachments, most, "attachments", _named(size))
         self._context = context
         self._format, self._dtype = ("f1", np.uint8) if narrow else ("f4", np.float32)
         try:
@@ -40,7 +49,7 @@ class Target:
             if self.samples > 1:
                 self._resolved = self._framebuffer(attachments, 1, depth=False)
         except moderngl.Error:
-            raise InputError(f"{where}: the driver has no room for it") from None
+            raise InputError(f"{_named(size)}: the driver has no room for it") from None
 
     def _framebuffer(self, attachments: int, samples: int, depth: bool) -> moderngl.Framebuffer:
         gl, own = self._context.gl, self._context.own

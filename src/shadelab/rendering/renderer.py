@@ -9,6 +9,7 @@ import numpy as np
 from shadelab.errors import InputError, log, suggestion
 from shadelab.gpu.device import Device, Draw
 from shadelab.gpu.targets import Target
+from shadelab.rendering.bands import can_be_banded, in_bands, needs_bands
 from shadelab.rendering.blank import blank_reason
 from shadelab.rendering.image import Image, as_bytes, contact_sheet, opaque_unless
 from shadelab.rendering.library import Library
@@ -118,12 +119,19 @@ class Renderer:
         return self._paint(draws, self._target(scene.size, scene.samples), _background(scene))
 
     def _image(self, staging: Staging, show: str | None) -> Image:
-        floats = self.draw(staging, show).read()
+        floats = self._floats(staging, show)
         _unmix_black(floats, staging.scene)
         # A debug view may rightly be black, so it is only asked about when nothing is covered.
         if show is None or not floats[..., 3].any():
             self._warn_if_blank(staging, floats)
         return Image(floats, staging.scene.transparent)
+
+    def _floats(self, staging: Staging, show: str | None) -> Array:
+        scene, draws = staging.scene, draws_of(self.library, staging, _view(show))
+        size, samples, background = scene.size, scene.samples, _background(scene)
+        if needs_bands(size, samples) and can_be_banded(draws):
+            return in_bands(self.device, draws, size, samples, background)
+        return self._paint(draws, self._target(size, samples), background).read()
 
     def _warn_if_blank(self, staging: Staging, floats: Array) -> None:
         if reason := blank_reason(self.library, staging, floats, _background(staging.scene)):

@@ -34,23 +34,35 @@ def drawable_mesh(mesh: Mesh, tangents: bool, flat: Literal["first", "last"] | N
 
 @weakly_cached
 def with_plain_normal_map(material: Material) -> Material:
-    """`material`, with a height map or a green-down map turned into a green-up normal map."""
+    """`material`, with its height map or odd normal map turned into a plain, green-up one."""
     if material.normal_map is None and material.height_map is not None:
-        converted = _converted(material.height_map, True)
-    elif material.normal_map and material.normal_green == "down":
-        if material.normal_space == "object":
-            return material
-        converted = _converted(material.normal_map, False)
+        plain = _from_height(material.height_map)
+    elif material.normal_map and material.normal_space == "tangent":
+        plain = _plain(material.normal_map, material.normal_green)
     else:
         return material
-    return replace(material, normal_map=converted, normal_space="tangent", normal_green="up")
+    if plain is material.normal_map:
+        return material
+    return replace(material, normal_map=plain, normal_space="tangent", normal_green="up")
 
 
 @weakly_cached
-def _converted(texture: Texture, is_height: bool) -> Texture:
-    from shadelab.geometry.normal_maps import flip_green, from_height
+def _from_height(texture: Texture) -> Texture:
+    from shadelab.geometry.normal_maps import from_height
 
-    return from_height(texture) if is_height else flip_green(texture)
+    return from_height(texture)
+
+
+@weakly_cached
+def _plain(texture: Texture, green: str) -> Texture:
+    from shadelab.geometry.map_inspection import decode, inspect_map
+    from shadelab.geometry.normal_maps import flip_green
+
+    # A glance at blue spares nearly every map the inspection.
+    if decode(texture.pixels[::16, ::16])[..., -1].mean() < 0 and inspect_map(texture).two_channel:
+        log.info("%s has no blue, so z is rebuilt", texture.path or "a normal map")
+        texture = replace(texture, pixels=decode(texture.pixels, two_channel=True) / 2 + 0.5)
+    return flip_green(texture) if green == "down" else texture
 
 
 def warn_of_unshaded_detail(part: Part) -> None:
