@@ -12,7 +12,7 @@ import glcontext  # type: ignore[import-untyped]
 import moderngl
 
 from shadelab.errors import InputError, SetupError
-from shadelab.gpu.native import Native
+from shadelab.gpu.native import EMPTY_STRING_GETTER, Native
 
 _EGL_DEVICES = 16  # How many to try. GPUs come first, and Mesa's software renderer last.
 _ADVICE = {
@@ -34,6 +34,7 @@ class Context:
     """One OpenGL 3.3+ context, which belongs to the thread that opened it."""
 
     _driver_process: int | None = None  # A driver's threads do not survive a fork.
+    _standalones: ClassVar["weakref.WeakSet[Context]"] = weakref.WeakSet()
 
     def __init__(self, adopt: bool) -> None:
         self._refuse_fork()
@@ -50,6 +51,16 @@ class Context:
         self._resources: weakref.WeakSet[Any] = weakref.WeakSet()
         self._destroy = weakref.finalize(self, _destroy, self.gl, adopt, os.getpid())
         self._destroy.atexit = False
+        if not adopt:
+            Context._standalones.add(self)
+
+    @classmethod
+    def make_way(cls) -> None:
+        """Leave none of ours current in this thread. GLX refuses a window's while EGL has one."""
+        for context in list(cls._standalones):
+            if not context.closed and context._thread is threading.current_thread():
+                context.activate()
+                context.gl.mglo.__exit__(None, None, None)
 
     def activate(self) -> None:
         """Make the context current, and free what has been dropped since the last call."""
@@ -101,15 +112,15 @@ class Context:
 
 def _destroy(gl: moderngl.Context, adopted: bool, process: int) -> None:
     if not adopted and process == os.getpid():
-        gl.extensions.clear()  # moderngl would keep these for good too.
         gl.release()
 
 
 class _Loader:
     """A glcontext context, as moderngl takes one.
 
-    moderngl never frees the thousand numbers that it is handed here, 30 kB for each context.
-    Handing it the same ones each time leaves nothing to leak.
+    moderngl never frees the thousand addresses that it is handed here, nor the names of the
+    driver's extensions: 50 kB for each context. So it gets the same numbers each time, and, since
+    we ask for no extension, empty names.
     """
 
     _addresses: ClassVar[dict[int, int]] = {}
@@ -119,6 +130,8 @@ class _Loader:
         self.__enter__, self.__exit__ = context.__enter__, context.__exit__
 
     def load_opengl_function(self, name: str) -> int:
+        if name == "glGetStringi":
+            return EMPTY_STRING_GETTER
         address: int = self._load(name)
         return self._addresses.setdefault(address, address)
 
