@@ -1,5 +1,6 @@
 """The picture, kept in textures so that the panels can be redrawn without redrawing the scene."""
 
+import re
 import time
 from dataclasses import replace
 from typing import Any
@@ -65,8 +66,10 @@ class Canvas:
         except ShadelabError as error:
             if session.variable is None:
                 self.remarks = {str(error): None}
-            else:  # As when a save takes the variable away.
-                session.message = str(error)
+            elif placed := re.fullmatch(r".*:\d+:(.+)", session.variable):
+                session.show(variable=placed[1])  # A save may have moved it to another line.
+            else:
+                session.say(str(error), refused=True)
                 session.show()
 
 

@@ -63,7 +63,8 @@ class Document:
             load(*files)
         else:
             with_dropped(self.scene, files, selected)
-        self._drops.append((files, selected))
+        waiting = [drop for drop in self._drops if all(file.exists() for file in drop[0])]
+        self._drops = [*waiting, (files, selected)]
         self._attempt(time.time_ns())
 
     def _attempt(self, since: int) -> None:

@@ -16,6 +16,7 @@ from shadelab.scene.scene import Object
 
 Widget: TypeAlias = Literal["checkbox", "integers", "color", "slider", "numbers", "matrix"]
 
+OWN = "its own value"
 _STORAGES = ("attribute", "uniform", "sampler")
 _COLOR = re.compile(r"colou?r|tint|albedo|rgb|diffuse|specular|ambient|emissi", re.IGNORECASE)
 _GEOMETRY = re.compile(r"pos|dir|offset|scale|axis|cent|normal|plane|size|param", re.IGNORECASE)
@@ -37,7 +38,7 @@ class Row:
     def meaning(self) -> str:
         binding = self.binding
         if self.is_own or binding.meaning is None:
-            return "its own value"
+            return OWN if self.is_own else "nothing in the scene"
         return f"{binding.meaning}@{binding.space}" if binding.space else binding.meaning
 
     @property

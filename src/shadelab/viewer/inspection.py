@@ -40,7 +40,7 @@ class Inspection:
                     self.trace = probe(scene, session.pixel, renderer=session.renderer)
                     if clicked and self.trace.object is not None:
                         session.select(self.trace.object)
-                self._list(session)
+                self.list_source(session)
         except ShadelabError as error:
             self.failure = str(error)
         self._as_of = session.revision, session.pixel, session.selected
@@ -53,14 +53,15 @@ class Inspection:
             self._rows = key, laid_out(self.sources[file], tags, columns)
         return self._rows[1]
 
-    def _list(self, session: Session) -> None:
+    def list_source(self, session: Session) -> None:
+        """Of the traced surface's shader, or else the selected object's."""
         scene = session.staging.scene
         subjects = subjects_of(session.staging)
         traced = [s for s in subjects if self.trace and s.program.sources is self.trace.sources]
         selected = [s for s in subjects if s.placement.object is scene.objects[session.selected]]
         program = next((subject.program for subject in traced + selected), None)
         if program and program is not self._program:
-            self._program, self._variables = program, variables(scene)
+            self._program, self._variables, self._rows = program, variables(scene), (None, [])
             self.sources = {f: text for f, text in program.sources.items() if f[0] != "<"}
             mains = (unit.tokens[-1].location.file for unit in reversed(program.units.values()))
             self.main_file = next(file for file in (*mains, *self.sources) if file in self.sources)

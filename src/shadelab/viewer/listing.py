@@ -110,7 +110,7 @@ def _traced(file: str, trace: Trace) -> dict[tuple[int, str], Tag]:
 
 
 def _tag(run: Sequence[tuple[str, Value]]) -> Tag:
-    of_vertex, last = run[-1]
+    _, last = run[-1]
     what = f"{last.file}:{last.line}" + f":{last.name}" * (not last.name.endswith("()"))
     if last.name == "discard":
         return Tag("discarded here", "")
@@ -120,7 +120,8 @@ def _tag(run: Sequence[tuple[str, Value]]) -> Tag:
     except ValueError:  # A struct, whose members differ in size.
         passes, small = [str(value) for _, value in run[-_MOST_PASSES:]], False
     text = spelled(last.value) if small else last.type
-    text += f" (last of {len(run)})" if len(run) > 1 and not of_vertex else ""
+    times = sum(not of_vertex for of_vertex, _ in run)
+    text += f" (last of {times})" if times > 1 else ""
     return Tag(last.name, what, text, "\n".join([f"{last.type} {last.name}", *passes]))
 
 

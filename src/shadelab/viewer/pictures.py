@@ -49,7 +49,7 @@ def save(session: Session, name: str, suffix: str, overwrite: bool = False) -> b
         write_scene(session.staging.scene, path)
     else:
         screenshot(session).save(path)
-    session.message = f"Saved {path}"
+    session.say(f"Saved {path}")
     return True
 
 

@@ -46,7 +46,7 @@ class Session:
         self.divider = 0.5
         self.reference_srgb: bool | None = None
         self.pixel: tuple[int, int] | None = None
-        self.message = ""  # The outcome of the last action.
+        self.message, self.refused = "", False  # The outcome of the last action.
         self.warnings: dict[str, None] = {}  # From the last reload.
         self.report: Report | str = Report()  # Text says why there is none.
         self.checking = False
@@ -100,20 +100,21 @@ class Session:
         with collecting(self.warnings):
             self.document.reload(saved or {file for file in self.document.files if file.exists()})
         if not self.document.error:
-            self.message = f"Reloaded at {time.strftime('%H:%M:%S')}"
             self._reloaded()
-        else:
-            self.message = ""
+        self.say("" if self.document.error else f"Reloaded at {time.strftime('%H:%M:%S')}")
 
     def drop(self, files: Sequence[Path]) -> None:
         with self.trying():
             self.warnings = {}
             with collecting(self.warnings):
                 self.document.drop(files, self.selected)
-            self.message = f"Opened {', '.join(file.name for file in files)}"
+            self.say(f"Opened {', '.join(file.name for file in files)}")
             if not self.document.error:
                 self.built_in = False
                 self._reloaded()
+
+    def say(self, message: str, refused: bool = False) -> None:
+        self.message, self.refused = message, refused
 
     @contextmanager
     def trying(self) -> Iterator[None]:
@@ -122,7 +123,7 @@ class Session:
             with explained():
                 yield
         except ShadelabError as error:
-            self.message = str(error)
+            self.say(str(error), refused=True)
 
     def change(self, **fields: Any) -> None:
         """Change fields of the scene."""
@@ -162,7 +163,8 @@ class Session:
 
     def shade(self, shading: str | None) -> None:
         """A built-in shading for the selected object or, with None, the user's shaders again."""
-        self.built_in = shading is not None
+        if self.object.shaders:
+            self.built_in = shading is not None
         self.variable = None
         self.change_object(shading=shading or self.object.shading)
         self._check_soon()
@@ -175,7 +177,8 @@ class Session:
         self.split = split
         self.reference_srgb = self.reference_srgb if srgb is None else srgb
         if split and not self.bound:
-            self.split, self.message = False, "A split view needs a shader of yours to compare."
+            self.split = False
+            self.say("A split view needs a shader of yours to compare.", refused=True)
         self.revision += 1
 
     def resize(self, size: tuple[int, int]) -> None:
@@ -206,7 +209,6 @@ class Session:
         self.selected = min(self.selected, len(scene.objects) - 1)
         self.light = min(self.light, max(len(self.staging.lights) - 1, 0))
         self.revision += 1
-        self.report = Report()  # Its lines are those of the old text.
         self._check_soon()
 
     def _staged(self, scene: Scene) -> Staging:

@@ -13,13 +13,14 @@ from slimgui import imgui
 from slimgui.integrations.glfw import GlfwRenderer
 
 from shadelab.errors import SetupError
+from shadelab.gpu.context import Context
 from shadelab.scene.scene import Scene
 from shadelab.viewer.canvas import Canvas
 from shadelab.viewer.session import Session
 from shadelab.viewer.ui import theme
 from shadelab.viewer.ui.layout import Layout, furniture
 
-_USUAL_PICTURE = (800, 780)
+_USUAL_PICTURE = (760, 780)
 _LEAST_WINDOW = (640, 360)
 _FRAMES = 3  # ImGui takes this many to lay out what an event has changed.
 _LONGEST_SLEEP = 0.1
@@ -30,6 +31,7 @@ _NO_WINDOW = "`shadelab render` draws the same picture into a file, and needs no
 @contextmanager
 def opened(scene: Scene) -> Iterator["Window"]:
     """A window whose OpenGL context is current, with room for `scene`."""
+    Context.make_way()
     with ExitStack() as stack:
         handle = _create(stack)
         context = imgui.create_context()
@@ -70,6 +72,10 @@ class Window:
         self._pressed: list[str] = []  # As in "Ctrl+S".
         self._title = ""
         self._scale = self._wanted_scale()
+        io = imgui.get_io()
+        io.ini_filename = None
+        io.config_input_text_cursor_blink = False  # A still window draws no frames.
+        io.config_drag_click_to_input_text = True
         theme.load_fonts()
         theme.apply(self._scale)
         self.backend = GlfwRenderer(

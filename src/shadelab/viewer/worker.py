@@ -7,6 +7,7 @@ import threading
 from dataclasses import replace
 from queue import SimpleQueue
 
+from shadelab.diagnose.check import check
 from shadelab.diagnose.report import Report
 from shadelab.errors import ShadelabError
 from shadelab.scene.scene import Scene
@@ -34,9 +35,7 @@ def _receive(scenes: "SimpleQueue[Scene]") -> None:
 def _checked(scene: Scene) -> Report | str:
     try:
         with explained():
-            from shadelab.diagnose.check import check
-
-            report: Report = check(scene)
+            report = check(scene)
     except ShadelabError as error:
         return str(error)
     # A proof holds whole models, which the window has no use for.

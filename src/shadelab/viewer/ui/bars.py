@@ -63,10 +63,10 @@ def _draw_view(session: Session) -> None:
 
 def draw_status(session: Session, state: State) -> None:
     hints = f"{TOOLS[state.tool]}   |   Click a pixel to see its values   |   F1 lists the keys"
-    message = widgets.plain(" ".join(session.message.split()))
+    message = widgets.plain(" ".join(session.message.replace("`", "'").split()))
     left = imgui.get_window_width() - imgui.calc_text_size(message)[0] - px(12)
     if imgui.calc_text_size(hints)[0] + px(36) < left:
         widgets.text(hints, theme.MUTED)
         imgui.same_line(left)
-    widgets.text(message)
+    widgets.text(message, theme.WARNING if session.refused else theme.TEXT)
     widgets.tooltip(session.message if left < 0 else "")

@@ -95,4 +95,4 @@ def draw_keys(_session: Session, _state: State) -> None:
         for keys, about in rows.items():
             widgets.text(keys, theme.ACCENT)
             imgui.same_line(theme.px(160))
-            widgets.wrapped(about)
+            widgets.message(about)

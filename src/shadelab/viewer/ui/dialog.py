@@ -13,7 +13,7 @@ from shadelab.viewer.ui.theme import px
 _WIDTH = 420
 _ABOUT = {
     ".png": "Save the picture, as .png, .jpg or .npy",
-    ".toml": "Save the scene, which `shadelab render` draws just as it is here",
+    ".toml": "Save the scene, which shadelab render draws just as it is here",
 }
 
 

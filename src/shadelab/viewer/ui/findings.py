@@ -19,14 +19,18 @@ def draw_findings(session: Session, state: State, warnings: Sequence[str]) -> No
     imgui.separator()
     widgets.text("Check", theme.MUTED)
     imgui.same_line()
-    widgets.wrapped(*_verdict(session))
+    widgets.message(*_verdict(session))
+    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, px(4))
     if isinstance(report, Report):
+        imgui.begin_disabled(session.checking or bool(session.document.error))  # It is out of date.
         for finding in report.findings[:_MOST]:
             _draw_finding(finding, state)
         _draw_remarks("Assumed", report.assumptions)
         _draw_remarks("Not checked", [f"{row.what}: {row.reason}" for row in report.unchecked])
+        imgui.end_disabled()
     for warning in warnings[:_MOST]:
-        widgets.wrapped(warning, theme.WARNING)
+        widgets.message(warning, theme.WARNING)
+    imgui.pop_style_var()
 
 
 def _verdict(session: Session) -> tuple[str, Color]:
@@ -51,10 +55,10 @@ def _draw_finding(finding: Finding, state: State) -> None:
     imgui.indent(px(12))
     _draw_place(finding.file, finding.line, state)
     widgets.text(finding.rule, color)
-    widgets.wrapped(finding.message)
+    widgets.message(finding.message)
     for place in finding.related:
         _draw_place(place.file, place.line, state)
-        widgets.wrapped(place.message, theme.MUTED)
+        widgets.message(place.message, theme.MUTED)
     if finding.fix:
         widgets.text("Fix", theme.MUTED)
         imgui.same_line()
@@ -62,11 +66,11 @@ def _draw_finding(finding: Finding, state: State) -> None:
             with widgets.code_font():
                 widgets.wrapped(finding.fix, theme.GOOD)
         else:
-            widgets.wrapped(finding.fix)
+            widgets.message(finding.fix)
     imgui.unindent(px(12))
     corner = x + px(3), imgui.get_item_rect_max()[1]
-    imgui.get_window_draw_list().add_rect_filled((x, top), corner, widgets.packed(color))
-    imgui.spacing()
+    imgui.get_window_draw_list().add_rect_filled((x, top), corner, imgui.get_color_u32(color))
+    imgui.dummy((0, px(2)))
 
 
 def _draw_place(file: str, line: int, state: State) -> None:
@@ -81,5 +85,5 @@ def _draw_place(file: str, line: int, state: State) -> None:
 def _draw_remarks(title: str, remarks: Sequence[str]) -> None:
     if remarks and imgui.tree_node(f"{title} ({len(remarks)})###{title}"):
         for remark in remarks[:_MOST]:
-            widgets.wrapped(remark, theme.MUTED)
+            widgets.message(remark, theme.MUTED)
         imgui.tree_pop()

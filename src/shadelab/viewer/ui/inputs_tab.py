@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from slimgui import imgui
 
-from shadelab.viewer.inputs import Row, rows_of, slider_range, with_meaning, with_value
+from shadelab.viewer.inputs import OWN, Row, rows_of, slider_range, with_meaning, with_value
 from shadelab.viewer.listing import spelled
 from shadelab.viewer.session import Session
 from shadelab.viewer.ui import theme, widgets
@@ -14,13 +14,13 @@ from shadelab.viewer.ui.state import State
 
 _MOST_ROWS = 200
 _LATE_ELEMENT = re.compile(r"\[([4-9]|\d\d+)\]")  # Of a long array: listed only when asked for.
-_AUTOMATIC, _OWN = "work it out", "its own value"
+_AUTOMATIC = "work it out"
 
 
 def draw_inputs(session: Session, state: State) -> None:
     frames = (p.frame for p in session.staging.placements if p.object is session.object)
     if not (bound := session.bound) or not (frame := next(frames, None)):
-        widgets.wrapped(
+        widgets.message(
             "The uniforms of your own shader are listed here. Drop one on the window; "
             "`shadelab new` copies out a built-in shading to start from.",
             theme.MUTED,
@@ -41,7 +41,7 @@ def draw_inputs(session: Session, state: State) -> None:
             session.change_object(with_value(session.object, row.binding.name, value))
     imgui.separator_text("What each input is given")
     if imgui.begin_table("bindings", 3, imgui.TableFlags.SIZING_STRETCH_PROP):
-        for name, weight in {"Name": 0.29, "Meaning": 0.39, "Value": 0.32}.items():
+        for name, weight in {"Name": 0.39, "Meaning": 0.34, "Value": 0.27}.items():
             imgui.table_setup_column(name, init_width_or_weight=weight)
         for row in rows:
             with widgets.scope(row.binding.name):
@@ -127,14 +127,14 @@ def _draw_binding(session: Session, row: Row) -> None:
     imgui.align_text_to_frame_padding()
     corrected = binding.name in obj.bind or binding.name in obj.uniforms
     color = theme.WARNING if binding.guessed else theme.ACCENT if corrected else theme.TEXT
-    widgets.text(binding.name + " ?" * binding.guessed, color)
+    widgets.wrapped(binding.name + " ?" * binding.guessed, color)
     widgets.tooltip(f"{binding.storage} {binding.type} {binding.name}\n{binding.reason}")
 
     imgui.table_next_column()
     imgui.set_next_item_width(-1)
-    options = [_AUTOMATIC, *[_OWN] * (row.value is not None), *row.choices]
+    options = [_AUTOMATIC, *[OWN] * (row.value is not None), *row.choices]
     for chosen in widgets.choice("##meaning", row.meaning, {name: name for name in options}):
-        if chosen == _OWN and row.value is not None:
+        if chosen == OWN and row.value is not None:
             session.change_object(with_value(obj, binding.name, row.value))
         else:
             meaning = None if chosen == _AUTOMATIC else chosen
@@ -143,8 +143,8 @@ def _draw_binding(session: Session, row: Row) -> None:
     imgui.table_next_column()
     if row.value is None:
         stand_in = "from the mesh" if binding.storage == "attribute" else "a stand-in"
-        widgets.text(row.image or stand_in, theme.MUTED)
+        widgets.wrapped(row.image or stand_in, theme.MUTED)
     else:
         is_matrix = binding.type.is_matrix
-        widgets.text(str(binding.type) if is_matrix else spelled(row.value), theme.MUTED)
+        widgets.wrapped(str(binding.type) if is_matrix else spelled(row.value), theme.MUTED)
         widgets.tooltip(spelled(row.value, digits=6))

@@ -19,7 +19,8 @@ from shadelab.viewer.ui.theme import px
 from shadelab.viewer.ui.viewport import draw_viewport
 
 _TOOLBAR, _STATUS = 42, 28
-_LEAST_PANEL, _LEAST_PICTURE = 320, 200
+_LEAST_PANEL, _LEAST_PICTURE = 320, 260
+_LONGEST_STEP = 0.25  # Seconds of the shader's time in a frame, as in the first after a rest.
 _TABS = {
     "Source": draw_source,
     "Scene": draw_scene,
@@ -48,7 +49,13 @@ class Layout:
         """Do the slow work that waits until nothing moves. Says whether there was any."""
         if canvas.finish(session):
             return True
-        return canvas.finished and self.state.inspection.update(session)
+        inspection = self.state.inspection
+        before = inspection.trace and inspection.trace.sources.keys()
+        if not (canvas.finished and inspection.update(session)):
+            return False
+        if (trace := inspection.trace) and trace.values and trace.sources.keys() != before:
+            self.state.file, self.state.line = trace.values[-1].file, trace.values[-1].line
+        return True
 
     def draw(self, session: Session, canvas: Canvas, pressed: Sequence[str]) -> None:
         state, io = self.state, imgui.get_io()
@@ -57,7 +64,7 @@ class Layout:
         panel = min(px(state.panel_width), max(width - px(_LEAST_PICTURE), 0)) * state.panel
         commands.follow_keys(session, state, pressed)
         if state.playing:
-            session.change(time=session.scene.time + min(io.delta_time, 0.25))
+            self._play(session, min(io.delta_time, _LONGEST_STEP))
         with widgets.region("picture", (0, top), (width - panel, middle), theme.WELL, (0, 0)):
             draw_viewport(session, state, canvas)
         if panel:
@@ -73,6 +80,16 @@ class Layout:
             draw_status(session, state)
         draw_dialog(session, state)
         state.dragging = any(io.mouse_down)
+
+    def _play(self, session: Session, seconds: float) -> None:
+        if not any(b.meaning == "time" for b in (session.bound.bindings if session.bound else ())):
+            self.state.playing = False
+            session.say("The shader has no uniform for the time.", refused=True)
+            return
+        session.change(time=session.scene.time + seconds)
+        if session.checking:  # A save's text must be listed, though the picture never rests.
+            with session.trying():
+                self.state.inspection.list_source(session)
 
     def _draw_panel(self, session: Session, canvas: Canvas) -> None:
         findings = min(self._findings, 0.38 * imgui.get_window_height())

@@ -20,7 +20,7 @@ _LEAST_COLUMNS = 20
 def draw_source(session: Session, state: State) -> None:
     inspection = state.inspection
     if inspection.failure:
-        widgets.wrapped(inspection.failure, theme.WARNING)
+        widgets.message(inspection.failure, theme.WARNING)
     elif session.pixel and inspection.trace:
         _draw_pixel(inspection.trace)
     else:
@@ -67,7 +67,7 @@ def _draw_pixel(trace: Trace) -> None:
         facts += f"     triangle {trace.triangle}" + f" of {trace.part}" * bool(trace.part)
     widgets.wrapped(facts, theme.MUTED)
     for note in trace.notes:
-        widgets.wrapped(note, theme.WARNING)
+        widgets.message(note, theme.WARNING)
 
 
 def _draw_listing(session: Session, state: State, file: str) -> None:
@@ -94,12 +94,12 @@ def _draw_listing(session: Session, state: State, file: str) -> None:
     imgui.dummy((1, px(4)))
     if state.line is not None and state.file == file:
         index = next((index for index, row in enumerate(rows) if row.line >= state.line), 0)
-        imgui.set_scroll_y(max(index * cell[1] - imgui.get_window_height() / 3, 0))
+        imgui.set_scroll_y(max(index * cell[1] - 0.7 * imgui.get_window_height(), 0))
         state.line = None
 
 
 def _write(text: str, at: Point, color: Color) -> None:
-    at = round(at[0]), at[1] + px(2)
+    at = round(at[0]), at[1] + px(1.4)
     imgui.get_window_draw_list().add_text(at, packed(color), widgets.plain(text))
 
 

@@ -38,10 +38,11 @@ class State:
     tool: str = "Orbit"
     dragging: bool = False
     grip: Grip = field(default_factory=Grip)
+    sun_side: float = 1  # Where the sun was when it was taken hold of: in front, or behind (-1).
     playing: bool = False
     quitting: bool = False
     panel: bool = True
-    panel_width: float = 640
+    panel_width: float = 680
     tab: str = "Source"
     file: str = ""  # Whose source is listed.
     line: int | None = None  # To be scrolled to.

@@ -1,6 +1,8 @@
 """Colors, fonts and spacing."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from PIL import ImageFont
@@ -30,7 +32,12 @@ SPACES = {
     "clip": _rgb(0xC7A3F0),
     "tangent": _rgb(0xF09CC8),
 }
-SYNTAX = {"comment": FAINT, "keyword": _rgb(0x9FB0E6), "number": _rgb(0xD9BD91), "plain": TEXT}
+SYNTAX = {
+    "comment": _rgb(0x7F8999),
+    "keyword": _rgb(0x9FB0E6),
+    "number": _rgb(0xD9BD91),
+    "plain": TEXT,
+}
 
 _FIELD, _HOVERED, _ACTIVE, _LINE = _rgb(0x323744), _rgb(0x3D4454), _rgb(0x3B5A85), _rgb(0x363B47)
 _COLORS = {
@@ -57,9 +64,11 @@ _SIZES: dict[str, int | tuple[int, int]] = {
     "scrollbar_size": 11,
     "grab_min_size": 8,
     **dict.fromkeys(("frame_rounding", "grab_rounding"), 4),
-    **dict.fromkeys(("popup_rounding", "scrollbar_rounding"), 6),
+    **dict.fromkeys(("popup_rounding", "scrollbar_rounding", "window_rounding"), 6),
 }
 TEXT_SIZE, CODE_SIZE = 16, 15
+#: ImGui's own is the last resort, as its `l` is much like its `1`.
+_MONOSPACES = ("DejaVuSansMono.ttf", "Menlo.ttc", "consola.ttf", "LiberationMono-Regular.ttf")
 
 
 @dataclass
@@ -77,19 +86,24 @@ def px(length: float) -> int:
 
 
 def load_fonts() -> None:
-    """Pillow's own sans and ImGui's own monospace: the same on every machine, with no files."""
+    """Pillow's own sans for words, and the system's monospace for code."""
     io = imgui.get_io()
-    io.ini_filename = None
-    io.config_input_text_cursor_blink = False  # A still window draws no frames.
-    io.config_drag_click_to_input_text = True
     sans: Any = ImageFont.load_default(TEXT_SIZE)
     io.fonts.add_font_from_memory_ttf(sans.font_bytes, TEXT_SIZE)
+    _add_monospace(merged=True)  # For the letters that the sans lacks.
+    look.code_font = _add_monospace(merged=False)
+
+
+def _add_monospace(merged: bool) -> Any:
+    fonts, config = imgui.get_io().fonts, imgui.FontConfig()
+    config.size_pixels, config.merge_mode = TEXT_SIZE, merged
+    config.glyph_offset = 0, 1  # Onto the line that the sans stands on.
+    for name in _MONOSPACES:
+        with suppress(OSError):
+            found: Any = ImageFont.truetype(name)
+            return fonts.add_font_from_memory_ttf(Path(found.path).read_bytes(), TEXT_SIZE, config)
     imgui.get_style().font_scale_main = 2  # ImGui offers its scalable font only for large text.
-    config = imgui.FontConfig()
-    config.size_pixels, config.merge_mode = TEXT_SIZE, True  # For letters that the sans lacks.
-    io.fonts.add_font_default(config)
-    config.merge_mode = False
-    look.code_font = io.fonts.add_font_default(config)
+    return fonts.add_font_default(config)
 
 
 def apply(scale: float) -> None:

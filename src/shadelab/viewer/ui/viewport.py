@@ -45,7 +45,9 @@ def draw_viewport(session: Session, state: State, canvas: Canvas) -> None:
         paper.add_circle((x, y), px(7), packed(_SHADOW), thickness=px(4))
         paper.add_circle((x, y), px(7), packed((1, 1, 1, 1)), thickness=px(2))
     if canvas.legend:
-        _caption(f"{canvas.legend}. Esc goes back.", (at[0] + px(10), at[1] + px(10)))
+        _caption(
+            f"{canvas.legend.replace('`', '')}. Esc goes back.", (at[0] + px(10), at[1] + px(10))
+        )
     if session.document.error:
         _draw_error(session, (at[0], bottom), size)
 
@@ -105,7 +107,9 @@ def _draw_sun(session: Session, state: State, at: Point, size: Point) -> None:
     imgui.set_cursor_screen_pos((x - 2 * radius, y - 2 * radius))
     imgui.invisible_button("sun", (4 * radius, 4 * radius))
     widgets.tooltip(f"Light {session.light + 1}: drag it")
-    if drag := _drag(state, reach * math.radians(motion.DEGREES)):
+    if imgui.is_item_activated():
+        state.sun_side = math.copysign(1, back)  # The far side of a ball moves against the near.
+    if drag := _drag(state, state.sun_side * reach * math.radians(motion.DEGREES)):
         _use("Light", drag, session)
     _pick(session, state)
     if not (imgui.is_window_hovered() or imgui.is_item_active() or state.tool == "Light"):
@@ -160,23 +164,21 @@ def _draw_error(session: Session, corner: Point, size: Point) -> None:
     width = max(size[0] - 2 * margin, 1)
     imgui.set_next_window_size_constraints((width, 0), (width, 0.6 * size[1]))
     imgui.push_style_color(imgui.Col.WINDOW_BG, theme.ERROR_WELL)
-    imgui.push_style_var(imgui.StyleVar.WINDOW_ROUNDING, px(6))
     flags = imgui.WindowFlags.NO_TITLE_BAR | imgui.WindowFlags.ALWAYS_AUTO_RESIZE
     flags |= imgui.WindowFlags.NO_MOVE | imgui.WindowFlags.NO_FOCUS_ON_APPEARING
     imgui.begin("error", flags=flags)
     if isinstance(error, ShaderError):
         ordered = sorted(error.diagnostics, key=lambda each: each.severity != "error")
         for each in ordered[:_MOST_DIAGNOSTICS]:
-            widgets.wrapped(f"{each.location}:{each.location.column}: {each.message}", theme.ERROR)
+            widgets.message(f"{each.location}:{each.location.column}: {each.message}", theme.ERROR)
             if each.source_line.strip():
                 with widgets.code_font():
                     widgets.wrapped(f"{each.location.line:4} | {each.source_line.strip()}")
         if more := ordered[_MOST_DIAGNOSTICS:]:
             widgets.text(f"and {len(more)} more", theme.ERROR)
     else:
-        widgets.wrapped(str(error), theme.ERROR)
+        widgets.message(str(error), theme.ERROR)
     standing = "the last good picture" if session.document.compiles else "a built-in shading"
     widgets.wrapped(f"Showing {standing} until the next save.", theme.MUTED)
     imgui.end()
-    imgui.pop_style_var()
     imgui.pop_style_color()

@@ -4,8 +4,9 @@ ImGui cuts a label at `##`, so users' text is never a label: it is drawn as text
 widget that has none.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeAlias, TypeVar
 
 from slimgui import imgui
@@ -17,6 +18,9 @@ Point: TypeAlias = tuple[float, float]
 _Key = TypeVar("_Key")
 
 _LONGEST = 2000  # Characters of one piece of text.
+_LONG_WORD = 24  # Such as a path, which may have to be broken.
+_QUOTED = re.compile(r"`([^`']+)`")
+_SOURCE_LINE = re.compile(r" *\d+ \| ")
 _FIXED = (
     imgui.WindowFlags.NO_TITLE_BAR
     | imgui.WindowFlags.NO_RESIZE
@@ -42,6 +46,26 @@ def wrapped(words: str, color: Color = theme.TEXT, width: float = 0) -> None:
     imgui.push_text_wrap_pos(width)
     text(words, color)
     imgui.pop_text_wrap_pos()
+
+
+def message(words: str, color: Color = theme.TEXT) -> None:
+    """One of shadelab's own, wrapped, with what it quotes in backticks set as code."""
+    right = imgui.get_cursor_screen_pos()[0] + imgui.get_content_region_avail()[0]
+    imgui.begin_group()
+    imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (0, px(1)))
+    for line in plain(words).split("\n"):
+        pieces = [line] if _SOURCE_LINE.match(line) else _QUOTED.split(line)
+        imgui.text("")
+        for number, piece in enumerate(pieces):
+            with code_font() if number % 2 or _SOURCE_LINE.match(line) else nullcontext():
+                for word in re.findall(r"\S+\s*|\s+", piece):
+                    if imgui.get_item_rect_max()[0] + imgui.calc_text_size(word)[0] <= right:
+                        imgui.same_line()
+                    imgui.push_text_wrap_pos(0 if len(word) > _LONG_WORD else -1)
+                    imgui.text_colored(color, word)
+                    imgui.pop_text_wrap_pos()
+    imgui.pop_style_var()
+    imgui.end_group()
 
 
 def tooltip(words: str) -> None:
@@ -77,8 +101,9 @@ def region(name: str, at: Point, size: Point, color: Color, padding: Point) -> I
     imgui.push_style_color(imgui.Col.WINDOW_BG, color)
     imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, padding)
     imgui.push_style_var(imgui.StyleVar.WINDOW_MIN_SIZE, (1, 1))
+    imgui.push_style_var(imgui.StyleVar.WINDOW_ROUNDING, 0)
     imgui.begin(name, flags=_FIXED)
-    imgui.pop_style_var(2)
+    imgui.pop_style_var(3)
     imgui.pop_style_color()
     yield
     imgui.end()
