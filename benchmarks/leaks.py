@@ -29,6 +29,7 @@ class MallocInfo(ctypes.Structure):
 
 def holdings() -> dict[str, int]:
     gc.collect()
+    sys._clear_type_cache()  # It holds on to a few thousand names.
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = MallocInfo
     counts = mallinfo().counts

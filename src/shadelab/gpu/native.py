@@ -42,6 +42,11 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "UseProgram": (None, c_int),
 }
 
+_EMPTY = ctypes.create_string_buffer(1)
+_get_empty = _prototype(c_void_p, c_int, c_int)(lambda *_: ctypes.addressof(_EMPTY))
+#: The address of a stand-in for glGetStringi.
+EMPTY_STRING_GETTER = ctypes.cast(_get_empty, c_void_p).value or 0
+
 
 class Native:
     """`native.BindTexture` is glBindTexture, looked up when it is first used."""
