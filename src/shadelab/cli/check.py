@@ -7,6 +7,7 @@ from pathlib import Path
 from shadelab.cli.options import add_scene_arguments, interruptible, scene_from
 from shadelab.diagnose.check import check
 from shadelab.diagnose.report import Report
+from shadelab.errors import log
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,6 +22,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     ignore = [rule.strip() for rules in args.ignore for rule in rules.split(",") if rule.strip()]
+    if args.html:
+        from shadelab.diagnose.page.document import require_page_name  # It brings the renderer.
+
+        require_page_name(args.html)
     with interruptible():
         scene = scene_from(args)
         report = check(scene, ignore=ignore)
@@ -28,6 +33,10 @@ def run(args: Namespace) -> int:
         print(json.dumps(report.to_dict(), indent=2))
     else:
         print(_table(report) if args.variables else "", report, sep="")
+    if args.html:
+        with interruptible():
+            report.save_html(args.html)
+        log.info("wrote %s", args.html)
     failing = ("error", "warning") if args.strict else ("error",)
     return int(any(finding.severity in failing for finding in report.findings))
 

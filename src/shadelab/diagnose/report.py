@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 from shadelab.scene.scene import Object
@@ -122,6 +123,12 @@ class Report:
             "unchecked": [asdict(row) for row in self.unchecked],
             "assumptions": list(self.assumptions),
         }
+
+    def save_html(self, path: str | PathLike[str]) -> None:
+        """Write what `check --html` does: one page, with the pictures that prove each finding."""
+        from shadelab.diagnose.page.document import save_page  # Only a page pays for the import.
+
+        save_page(self, path)
 
     def __str__(self) -> str:
         """The report in the manner of a compiler."""

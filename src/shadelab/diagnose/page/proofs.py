@@ -1,0 +1,61 @@
+"""Drawing the pictures for a report's findings."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from shadelab.diagnose.page.asset_proofs import image_proof, normals_proof, winding_proof
+from shadelab.diagnose.page.pictures import Picture
+from shadelab.diagnose.page.setups import PLANS
+from shadelab.diagnose.page.shader_proofs import shader_proof
+from shadelab.diagnose.report import Finding
+from shadelab.errors import InputError, ShaderError, log
+from shadelab.rendering.renderer import Renderer
+
+MOST_DRAWN = 16  # Each compiles several programs, and adds some 200 KB.
+
+_PROVERS = {
+    **dict.fromkeys(PLANS, shader_proof),
+    "mesh-normals": normals_proof,
+    "mesh-winding": winding_proof,
+    "normal-map-image": image_proof,
+}
+
+
+class Exhibit(NamedTuple):
+    about: str  # The scene, or why there is none.
+    pictures: list[Picture]
+
+
+def exhibits(findings: Iterable[Finding]) -> dict[Finding, Exhibit]:
+    """For each error and warning that can be drawn."""
+    wanted = [f for f in findings if f._proof and f.severity != "note" and f.rule in _PROVERS]
+    if not wanted:
+        return {}
+    with Renderer() as renderer, _quiet():
+        drawn = {finding: _exhibit(renderer, finding) for finding in wanted[:MOST_DRAWN]}
+    too_many = Exhibit(f"Only the first {MOST_DRAWN} findings are drawn.", [])
+    return drawn | dict.fromkeys(wanted[MOST_DRAWN:], too_many)
+
+
+def _exhibit(renderer: Renderer, finding: Finding) -> Exhibit:
+    assert finding._proof
+    try:
+        return Exhibit(*_PROVERS[finding.rule](renderer, finding, finding._proof))
+    except (InputError, ShaderError) as error:
+        return Exhibit(f"It could not be drawn: {error}", [])
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """What is said of these scenes is of no use to someone who asked for none of them."""
+
+    def never(_: logging.LogRecord) -> bool:
+        return False
+
+    log.addFilter(never)
+    try:
+        yield
+    finally:
+        log.removeFilter(never)
