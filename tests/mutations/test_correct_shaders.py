@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+from mutants import SHADERS, alarms, describe
+
+import shadelab
+
+pytestmark = pytest.mark.parametrize("shader", SHADERS, ids=lambda shader: shader.name)
+
+
+def test_raises_no_alarm(shader):
+    raised = alarms(shader.check())
+    assert not raised, describe(raised)
+
+
+def test_draws_a_lit_model(shader, device):
+    with shadelab.Renderer(device=device, size=(64, 64), samples=1) as renderer:
+        pixels = renderer.render(shadelab.load("sphere", *shader.files)).pixels
+    brightness = pixels[..., :3].mean(axis=-1)
+    surface = brightness[(pixels != pixels[0, 0]).any(axis=-1)]
+    assert surface.size > brightness.size / 10
+    assert np.ptp(np.percentile(surface, [5, 95])) > 30
