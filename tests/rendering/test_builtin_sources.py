@@ -9,6 +9,7 @@ from shadelab.shaders.builtin import program_files
 
 PROGRAMS = [
     *((name, {}) for name in (*SHADINGS, "lines", "cover")),
+    ("phong", {"EIGHT_BITS": 1}),
     ("pbr", {"NORMAL_MAP": 2, "ALPHA": 0, "TERM": 3, "MAX_LIGHTS": 32}),
     *(("debug", {"VIEW": view, "SPACE": view % 3}) for view in range(9)),
 ]

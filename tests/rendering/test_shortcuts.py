@@ -14,11 +14,12 @@ from shadelab.rendering import bands, merging
 from shadelab.rendering.renderer import Renderer
 from shadelab.rendering.views import draws_of
 from shadelab.scene.camera import Camera
+from shadelab.scene.light import Light
 from shadelab.scene.material import Material, Texture
 from shadelab.scene.scene import SHADINGS, Object, Scene
 from shadelab.scene.shaders import ShaderFile, Shaders
 
-CHECKS = Texture(np.random.default_rng(0).random((4, 4, 4)))
+CHECKS = Texture(np.random.default_rng(0).integers(0, 256, (4, 4, 4), np.uint8))
 SHAPES = cube(), sphere(8, 4), replace(torus(8, 5), normals=None)
 
 
@@ -148,8 +149,10 @@ def test_skipping_clusters_that_face_away_changes_no_pixel(renderer, scale, came
         {"samples": 4, "transparent": True},
         {"objects": crowd(maps={"opacity": 0.4, "alpha_mode": "blend"}).objects},
         {"objects": crowd(maps={"diffuse_map": CHECKS, "alpha_mode": "mask"}).objects},
+        {"objects": crowd(maps={"diffuse_map": Texture(3 * CHECKS.floats())}).objects},
+        {"lights": [Light(intensity=40)]},
     ],
-    ids=["plain", "transparent", "smoothed", "blended", "cut out"],
+    ids=["plain", "transparent", "smoothed", "blended", "cut out", "float map", "glare"],
 )
 def test_frames_are_the_pixels_of_render(renderer, changes):
     scene = replace(crowd(), background=(0.1, 0.2, 0.9), **changes)

@@ -35,13 +35,17 @@ class Library:
         self._users: WeakKeyDictionary[Shaders, Pipeline] = WeakKeyDictionary()
         self._objects: WeakKeyDictionary[Object, tuple[BoundShader, Pipeline]] = WeakKeyDictionary()
 
-    def shading(self, placement: Placement, term: int = 0) -> Pipeline:
-        """The user's shader or the built-in shading. A `term` is always the built-in's."""
+    def shading(self, placement: Placement, term: int = 0, narrow: bool = False) -> Pipeline:
+        """The user's shader or the built-in shading. A `term` is always the built-in's.
+
+        `narrow` promises a target of bytes.
+        """
         if placement.object.shaders is not None and not term:
             return self._of_user(placement.object)[1]
         warn_of_unshaded_detail(placement.part)
         lights = max(len(placement.frame.lights), 1)
-        return self.for_part(placement.part.shading, placement, MAX_LIGHTS=lights, TERM=term)
+        switches = {"MAX_LIGHTS": lights, "TERM": term, "EIGHT_BITS": narrow}
+        return self.for_part(placement.part.shading, placement, **switches)
 
     def for_part(self, name: str, placement: Placement, **switches: int) -> BuiltinPipeline:
         """A built-in program, with only what this part's material, mesh and lights need."""

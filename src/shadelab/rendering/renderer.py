@@ -13,7 +13,7 @@ from shadelab.rendering.bands import can_be_banded, in_bands, needs_bands
 from shadelab.rendering.blank import blank_reason
 from shadelab.rendering.image import Image, as_bytes, contact_sheet, opaque_unless
 from shadelab.rendering.library import Library
-from shadelab.rendering.staging import Staging, stage
+from shadelab.rendering.staging import Placement, Staging, stage
 from shadelab.rendering.views import VIEWS, View, draws_of, find_view, normal_and_depth_draws
 from shadelab.scene.arrays import Array, Matrix
 from shadelab.scene.camera import Camera
@@ -140,10 +140,11 @@ class Renderer:
     def _overlapped(self, first: Staging, others: Iterable[Staging]) -> Iterator[Array]:
         """What each draws. The target is its own, as the caller may render in between."""
         size, samples, background = first.scene.size, first.scene.samples, _background(first.scene)
-        target = self.device.target(size, samples=samples, narrow=_fits_in_bytes(first))
-        self._paint(draws_of(self.library, first, None), target, background)
+        narrow = _fits_in_bytes(first)
+        target = self.device.target(size, samples=samples, narrow=narrow)
+        self._paint(draws_of(self.library, first, None, narrow), target, background)
         for staging in others:
-            draws = draws_of(self.library, staging, None)
+            draws = draws_of(self.library, staging, None, narrow)
             previous = target.read()
             self._paint(draws, target, background)
             self.device.start()
@@ -173,12 +174,15 @@ def _view(show: str | None) -> View | None:
 
 
 def _fits_in_bytes(staging: Staging) -> bool:
-    """Whether drawing in bytes gives the same pixels: nothing is mixed, and no NaN is expected."""
-    plain = (
-        each.object.shaders is None and each.part.material.alpha_mode != "blend"
-        for each in staging.merged()
-    )
-    return staging.scene.samples == 1 and all(plain)
+    """Whether drawing in bytes changes no pixel: nothing is mixed, or needs a float's range."""
+    return staging.scene.samples == 1 and all(map(_is_plain, staging.merged()))
+
+
+def _is_plain(placement: Placement) -> bool:
+    material = placement.part.material
+    color_maps = material.diffuse_map, material.specular_map, material.emissive_map
+    floats = any(each and each.pixels.dtype.kind == "f" for each in color_maps)
+    return not (floats or placement.object.shaders or material.alpha_mode == "blend")
 
 
 def _unmix_black(floats: Array, scene: Scene) -> None:

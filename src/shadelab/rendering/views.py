@@ -42,7 +42,9 @@ def find_view(text: str) -> View | None:
     return View(name) if name in VIEWS and not colon else None
 
 
-def draws_of(library: Library, staging: Staging, view: View | None) -> list[Draw]:
+def draws_of(
+    library: Library, staging: Staging, view: View | None, narrow: bool = False
+) -> list[Draw]:
     """Opaque parts, then what makes their alpha 1, then blended parts from far to near."""
     name = view.name if view else ""
     if view and name in _SURFACE_VIEWS:
@@ -51,7 +53,7 @@ def draws_of(library: Library, staging: Staging, view: View | None) -> list[Draw
     term = _TERMS.index(name) + 1 if name in _TERMS else 0
     placements = staging.merged()
     solid = [each for each in placements if each.part.material.alpha_mode != "blend"]
-    draws = [library.shading(each, term).draw(each) for each in solid]
+    draws = [library.shading(each, term, narrow).draw(each) for each in solid]
     if any(each.object.shaders or each.part.material.alpha_mode == "mask" for each in solid):
         draws.append(library.coverage)
     blended = (each for each in placements if each.part.material.alpha_mode == "blend")

@@ -34,13 +34,15 @@ def as_shaders(shading: str, switches: Mapping[str, int] | None = None) -> Shade
 def program_files(name: str, switches: Mapping[str, int]) -> tuple[ShaderFile, ...]:
     """The vertex and the fragment stage of a shading, or of one of the renderer's own programs."""
     chosen = {"FLAT": int(name == "flat"), **switches}
-    return tuple(
-        ShaderFile(
-            Path(name + Path(file).suffix),
-            _SWITCH.sub(lambda m: f"#define {m[1]} {chosen.get(m[1], m[2])}", _text(file)),
-        )
-        for file in _FILES.get(name, ("surface.vert", f"{name}.frag"))
-    )
+
+    def text(file: str) -> str:
+        whole = _text(file)
+        if switches.get("EIGHT_BITS"):
+            whole = whole.replace(_text("srgb.glsl"), _text("srgb-8-bit.glsl"))
+        return _SWITCH.sub(lambda m: f"#define {m[1]} {chosen.get(m[1], m[2])}", whole)
+
+    files = _FILES.get(name, ("surface.vert", f"{name}.frag"))
+    return tuple(ShaderFile(Path(name + Path(file).suffix), text(file)) for file in files)
 
 
 def switches_for(material: Material, mesh: Mesh) -> dict[str, int]:
