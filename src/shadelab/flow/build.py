@@ -15,9 +15,12 @@ Interface = dict[tuple[str | None, Step], Slot]
 def build_graph(program: Program) -> Graph:
     memory = Memory()
     try:
-        return _build(program, memory)
+        graph = _build(program, memory)
     except RecursionError:
         raise InputError(f"{memory.location}: the code here is nested too deeply") from None
+    for value in graph.values:
+        value.language = program.language
+    return graph
 
 
 def _build(program: Program, memory: Memory) -> Graph:

@@ -87,6 +87,7 @@ class Value:
     input: Input | None = None
     constant: Array | None = None  # A matrix's is indexed [row, column].
     components: tuple[int, ...] = ()
+    language: Literal["glsl", "hlsl"] = "glsl"  # What the user wrote it in.
     choosers: tuple[Value, ...] = ()  # The conditions or indices that decide a `merge` or `read`.
 
     @property
