@@ -11,7 +11,7 @@ import numpy as np
 
 from shadelab.geometry import topology
 from shadelab.geometry.normals import directions, face_normals
-from shadelab.scene.arrays import Array, dot
+from shadelab.scene.arrays import Array
 from shadelab.scene.mesh import Mesh
 from shadelab.scene.validation import one_of, require
 
@@ -44,7 +44,7 @@ def flatten(mesh: Mesh, provoking: Provoking = "last") -> Flattened:
     one_of("provoking", provoking, get_args(Provoking))
     sources, triangles, places = _welded(mesh)
     normals = face_normals(mesh)
-    has_area = dot(normals, normals) > 0
+    has_area = np.logical_or(normals[:, 0], np.logical_or(normals[:, 1], normals[:, 2]))
     solid = slice(None) if has_area.all() else has_area  # A slice copies nothing.
     drawn, normals = triangles[solid], normals[solid]
     a, b, crowded = topology.neighbors(drawn if places is None else places.take(drawn))
@@ -73,12 +73,10 @@ def _welded(mesh: Mesh) -> tuple[Array, Array, Array | None]:
     Returns the vertices that stay, new triangles over those and, if some of them still share a
     position, a number for each one's.
     """
+    used = topology.is_used(mesh.triangles, len(mesh.positions))
+    if used.all() and topology.surely_distinct(mesh.positions):
+        return np.arange(len(used)), mesh.triangles.astype(np.int32), None
     places = topology.equal_rows(mesh.positions)
-    used = np.zeros(len(places), bool)
-    used[mesh.triangles.ravel()] = True
-    distinct = places.max(initial=-1) + 1 == len(places)
-    if distinct and used.all():
-        return np.arange(len(places)), mesh.triangles.astype(np.int32), None
     seams = [table for table in (mesh.uvs, mesh.colors) if table is not None]
     kinds = topology.equal_rows(places, *seams) if seams else places
     first_of_kind = np.full(len(kinds), len(kinds) - 1)
@@ -91,6 +89,12 @@ def _welded(mesh: Mesh) -> tuple[Array, Array, Array | None]:
 
 def _planes(normals: Array, a: Array, b: Array) -> Array:
     """For each triangle, one whose normal can stand for its own; a[i] shares an edge with b[i]."""
+    # One number for each normal rules out most pairs, in a third of the time that three take.
+    shadows = 0.48 * normals[:, 0] + 0.6 * normals[:, 1] + 0.64 * normals[:, 2]  # On a unit axis.
+    near = np.empty(len(a), bool)
+    for block in topology.blocks(len(a)):
+        near[block] = np.abs(shadows.take(a[block]) - shadows.take(b[block])) <= 1.01 * COPLANAR
+    a, b = a.compress(near), b.compress(near)
     level = _alike(normals, a, b)
     planes = topology.components(len(normals), a[level], b[level])
     # On a gentle curve small steps add up. Those that stray are regrouped by how far they do.
@@ -125,9 +129,12 @@ def _allotted(
         corners = np.flatnonzero(unchosen.take(triangles))
         held[triangles.take(corners)] = planes[corners // 3]
     moved = np.flatnonzero(held.take(chosen) != planes)
-    pairs, copy = np.unique(planes[moved] << 32 | chosen[moved], return_inverse=True)
-    provokers = chosen.copy()
-    provokers[moved] = count + copy
+    claims = planes[moved] << 32 | chosen[moved]
+    order = np.argsort(claims, kind="stable")  # They are nearly in order, which this sort uses.
+    claims = claims.take(order)
+    new = np.diff(claims, prepend=-1) != 0
+    provokers, pairs = chosen.copy(), claims[new]
+    provokers[moved.take(order)] = count - 1 + np.cumsum(new)
     return provokers, pairs & 0xFFFFFFFF, np.append(held, pairs >> 32)
 
 

@@ -19,7 +19,8 @@ def face_normals(mesh: Mesh) -> Array:
     """One unit normal for each triangle; zero where it has no area."""
     normals = np.empty(mesh.triangles.shape, np.float32)
     for block, _, across, area in _face_blocks(mesh):
-        normals[block] = (across / area).T
+        for axis in range(3):
+            np.divide(across[axis], area, out=normals[block, axis], casting="same_kind")
     return normals
 
 

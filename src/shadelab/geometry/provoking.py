@@ -21,34 +21,30 @@ def choose_vertices(triangles: Array, planes: Array, count: int) -> Array:
 
     No more copies are needed than a maximum matching of triangles to vertices leaves over.
     """
-    counts = _counts(triangles, planes, count)
-    chosen = _interior(triangles, planes, *counts)
+    sizes = np.bincount(planes).take(planes)  # Of each triangle's plane.
+    chosen = _interior(triangles, planes, sizes, count)
     rest = chosen < 0
-    if not rest.all():
-        triangles, planes = triangles.compress(rest, axis=0), planes[rest]
-        counts = _counts(triangles, planes, count)
-    chosen[rest] = _contested(triangles, planes, *counts)
+    if rest.all():
+        return _contested(triangles, planes, sizes, count)
+    triangles, planes = triangles.compress(rest, axis=0), planes[rest]
+    chosen[rest] = _contested(triangles, planes, np.bincount(planes).take(planes), count)
     return chosen
 
 
-def _counts(triangles: Array, planes: Array, count: int) -> tuple[Array, Array]:
-    """The size of each triangle's plane, and how many triangles use each vertex."""
-    return np.bincount(planes).take(planes), np.bincount(triangles.ravel(), minlength=count)
-
-
-def _interior(triangles: Array, planes: Array, sizes: Array, uses: Array) -> Array:
+def _interior(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
     """For each triangle, a vertex that no other plane touches and so costs nothing, or -1.
 
     Planes of one or two triangles are left to the matching.
     """
-    count = len(uses)
     chosen = np.full(len(triangles), -1, triangles.dtype)
     wide = np.flatnonzero(sizes > 2)
+    if not len(wide):
+        return chosen
     corners, planes = triangles.take(wide, axis=0).T, planes[wide]
     some_plane = np.zeros(count, planes.dtype)
     for column in corners:
         some_plane[column] = planes
-    shared = np.bincount(corners.ravel(), minlength=count) < uses
+    shared = topology.is_used(triangles.compress(sizes <= 2, axis=0), count)
     for column in corners:
         shared[column[some_plane.take(column) != planes]] = True
     for column in corners:
@@ -57,18 +53,20 @@ def _interior(triangles: Array, planes: Array, sizes: Array, uses: Array) -> Arr
     return chosen
 
 
-def _contested(triangles: Array, planes: Array, sizes: Array, uses: Array) -> Array:
+def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
     """The choice among vertices that several planes want."""
-    count, vertices = len(uses), int(np.count_nonzero(uses))
     patches = _patches(triangles, planes, sizes)
     chosen, left_over = _matched_patches(triangles, patches, count)
     alone = np.arange(len(triangles))
     leads = patches == alone
+    if leads.all():
+        return chosen
+    vertices = int(np.count_nonzero(topology.is_used(triangles, count)))
     copies = int(np.count_nonzero(leads & left_over))
     idle = vertices - int(np.count_nonzero(leads & ~left_over))
     # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
     within_bound = copies <= max(len(triangles) - vertices, 0)
-    if leads.all() or (within_bound and min(copies, idle) <= _SLACK * vertices):
+    if within_bound and min(copies, idle) <= _SLACK * vertices:
         return chosen
 
     pieces = topology.components(count, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
@@ -148,6 +146,9 @@ def _cover(fans: Array) -> Array:
 def _matched_patches(triangles: Array, patches: Array, count: int) -> tuple[Array, Array]:
     """Each triangle's vertex under a maximum matching of patches, and whether it was left over."""
     leads = patches == np.arange(len(patches))
+    if leads.all():
+        chosen = match(triangles, np.ones(triangles.shape, bool), count)
+        return np.where(chosen < 0, triangles[:, 0], chosen), chosen < 0
     leaders, followers = np.flatnonzero(leads), np.flatnonzero(~leads)
     rows = np.empty(len(patches), np.intp)
     rows[leaders] = np.arange(len(leaders))

@@ -3,6 +3,7 @@
 Corner `3 * t + i` is corner i of triangle t. It also names the edge that leaves it.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,19 +50,7 @@ def split_vertices(mesh: Mesh, labels: Array) -> tuple[Array, Array, Array]:
 
 def equal_rows(*tables: Array) -> Array:
     """Number the rows from 0, so that rows that are equal in every table share a number."""
-    # Adding 0.0 turns -0.0 into 0.0, after which equal numbers have equal bits.
-    columns = [
-        np.add(column, 0.0, dtype=np.float64).view(np.uint64)
-        for table in tables
-        for column in np.atleast_2d(table.T)
-    ]
-    # Sorting by one hash is several times faster than sorting by each column in turn.
-    hashes = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        hashes ^= column
-        hashes ^= hashes >> 32
-        hashes *= 0x9E3779B97F4A7C15
-        hashes ^= hashes >> 29
+    columns, hashes = _hashed(tables)
     order = np.argsort(hashes)
     starts = np.append(False, np.diff(hashes.take(order)) != 0)[: len(order)]
     ties = np.flatnonzero(~starts)[1:]
@@ -71,6 +60,39 @@ def equal_rows(*tables: Array) -> Array:
     labels = np.empty(len(order), np.intp)
     labels[order] = np.cumsum(starts)
     return labels
+
+
+def surely_distinct(table: Array) -> bool:
+    """A quick look for equal rows. It may, very rarely, see some where there are none."""
+    hashes = np.sort(_hashed([table])[1])
+    return bool((hashes[1:] != hashes[:-1]).all())
+
+
+def _hashed(tables: Sequence[Array]) -> tuple[list[Array], Array]:
+    """The bits of each column, and a hash of each row, which sorts far faster than they do."""
+    # Adding 0.0 turns -0.0 into 0.0, after which equal numbers have equal bits.
+    columns = [
+        np.add(column, 0.0, dtype=np.float64).view(np.uint64)
+        for table in tables
+        for column in np.atleast_2d(table.T)
+    ]
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for block in blocks(len(hashes)):
+        mixed = hashes[block]
+        for column in columns:
+            mixed ^= column[block]
+            mixed ^= mixed >> 32
+            mixed *= 0x9E3779B97F4A7C15
+            mixed ^= mixed >> 29
+    return columns, hashes
+
+
+def is_used(triangles: Array, count: int) -> Array:
+    """A flag for each of `count` vertices."""
+    used = np.zeros(count, bool)
+    for block in blocks(len(triangles)):
+        used[triangles[block].ravel().astype(np.intp)] = True
+    return used
 
 
 def welded(mesh: Mesh) -> Array:
@@ -134,8 +156,10 @@ def _sort(keys: Array, bits: int) -> tuple[Array, Array]:
         order = np.argsort(keys)
         return order, keys[order]
     # With each key's index in its low bits, a plain sort does the job in a fifth of the time.
-    keys <<= spare
-    keys |= np.arange(len(keys), dtype=np.uint32)
+    for block in blocks(len(keys)):
+        run = keys[block]
+        run <<= spare
+        run |= np.arange(block.start, block.start + len(run), dtype=np.uint64)
     keys.sort()
     order = keys.astype(np.int32)
     order &= (1 << spare) - 1
