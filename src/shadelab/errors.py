@@ -1,7 +1,8 @@
 """How shadelab fails, and how it speaks up without failing."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 #: Warnings, and at INFO level what was decided on the user's behalf.
@@ -63,6 +64,20 @@ class ShaderError(ShadelabError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop whatever is logged meanwhile."""
+
+    def never(_: logging.LogRecord) -> bool:
+        return False
+
+    log.addFilter(never)
+    try:
+        yield
+    finally:
+        log.removeFilter(never)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """One pass over a shader: run it under every setting that reaches new code, and apply the rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from shadelab.binding.bind import BoundShader
 from shadelab.diagnose.evidence import Evidence, Reach
 from shadelab.diagnose.experiment.bench import Bench, Setting
+from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.experiment.settings import Exploration
 from shadelab.diagnose.experiment.specimen import Specimen, ordinary
 from shadelab.diagnose.fault import Fault
 from shadelab.diagnose.rules import (
+    aims,
     directions,
     lengths,
     light,
@@ -31,11 +34,11 @@ _RULES = (
     mixing.fixed_to_object,
     normal_maps.tangent_frame,
     matrices.normal_matrix,
-    directions.misaimed_vectors,
+    aims.misaimed_vectors,
     directions.reversed_vectors,
+    lengths.not_normalized,
     light.unclamped_light,
     light.backlit_specular,
-    lengths.not_normalized,
     undefined.undefined_value,
     undefined.unset_values,
     matrices.matrix_product,
@@ -44,7 +47,7 @@ _RULES = (
 
 @dataclass(eq=False)
 class Examination:
-    faults: list[Fault] = field(default_factory=list)
+    faults: dict[Fault, Setting] = field(default_factory=dict)  # With the first that showed it.
     evidence: list[Evidence] = field(default_factory=list)  # For each setting.
     unreached: list[Value] = field(default_factory=list)  # The start of each branch that never ran.
 
@@ -53,34 +56,42 @@ def examine(device: Device, bound: BoundShader, map_is_in_object_space: bool) ->
     """Raises ShaderError if the driver refuses the recorder."""
     reach = Reach.of(bound)
     bench = Bench(device, bound, reach.wanted)
-    specimen = replace(ordinary(), map_space="object") if map_is_in_object_space else ordinary()
-    with np.errstate(all="ignore"):  # NaN stands for what a shader did not compute.
-        examination = _examine(bench, reach, specimen)
-        if not map_is_in_object_space and any(map(_wants_object_map, examination.evidence)):
-            examination = _examine(bench, reach, replace(specimen, map_space="object"))
+    if not map_is_in_object_space:
+        examination = _explore(bench, reach, ordinary())
+        if not any(map(_wants_object_map, examination.evidence)):
+            return examination
+    return _explore(bench, reach, replace(ordinary(), map_space="object"))
+
+
+def examine_again(device: Device, bound: BoundShader, settings: Iterable[Setting]) -> list[Fault]:
+    """The faults of a patched copy, under just these settings."""
+    reach = Reach.of(bound)
+    bench = Bench(device, bound, reach.wanted)
+    return list(_apply_rules(bench, reach, ((s, bench.run(s)) for s in settings)).faults)
+
+
+def _explore(bench: Bench, reach: Reach, specimen: Specimen) -> Examination:
+    exploration = Exploration(bench, Setting(specimen), reach.live)
+    examination = _apply_rules(bench, reach, exploration)
+    examination.unreached = list(reversed(exploration.unreached.values()))
     return examination
 
 
-def _examine(bench: Bench, reach: Reach, specimen: Specimen) -> Examination:
+@np.errstate(all="ignore")  # NaN stands for what a shader did not compute.
+def _apply_rules(bench: Bench, reach: Reach, runs: Iterable[tuple[Setting, Run]]) -> Examination:
     examination = Examination()
-    exploration = Exploration(bench, Setting(specimen), reach.live)
-    faults: dict[object, Fault] = {}
-    for setting, base in exploration:
+    seen: set[object] = set()  # A function that is called twice has its fault twice.
+    for setting, base in runs:
         evidence = Evidence(bench, reach, setting, base)
         examination.evidence.append(evidence)
-        earlier = set(faults)
-        for rule in _RULES:
-            for fault in rule(evidence):
-                if fault.key not in earlier and setting.switches:
-                    fault.message += f" (with {_describe(setting)})"
-                # A function that is called twice has its fault twice; two vectors on a line differ.
-                twin = faults.get(fault.key)
-                is_other = twin and fault.rule == "not-normalized" and twin.shown != fault.shown
-                faults.setdefault((fault.key, fault.shown) if is_other else fault.key, fault)
-    examination.faults = list(faults.values())
-    examination.unreached = sorted(
-        exploration.unreached.values(), key=bench.bound.graph.order.__getitem__
-    )
+        for fault in (fault for rule in _RULES for fault in rule(evidence)):
+            key = (fault.rule, fault.location.file) if fault.severity == "note" else fault.key
+            if fault.rule == "matrix-product":  # Both stages may share a file.
+                key = fault.key
+            if key not in seen:
+                seen.add(key)
+                fault.message += f" (with {_describe(setting)})" if setting.switches else ""
+                examination.faults[fault] = setting
     return examination
 
 

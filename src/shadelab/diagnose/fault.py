@@ -1,7 +1,7 @@
 """What a rule reports, before its fix is tried."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from shadelab.diagnose.report import Severity
@@ -36,8 +36,6 @@ class Fault:
     related: Iterable[Place] = ()  # The likeliest lines to change first.
     patches: Iterable[Patch] = ()  # The best first.
     shown: tuple[str, ...] = ()
-    #: The first patch that made the fault go away.
-    cure: tuple[Edit, ...] = field(default=(), init=False)
 
     def __post_init__(self) -> None:
         by_line = {(self.location.file, self.location.line): Place(self.location, "")}
@@ -50,8 +48,10 @@ class Fault:
         self.patches = [patch for patch in dict.fromkeys(self.patches) if patch and all(patch)]
 
     @property
-    def key(self) -> tuple[str, str, int]:
-        return self.rule, self.location.file, self.location.line
+    def key(self) -> tuple[object, ...]:
+        """The same for this fault in a patched copy. One line may use two vectors wrongly."""
+        vector = self.shown if self.rule == "not-normalized" else ()
+        return self.rule, self.location.file, self.location.line, vector
 
 
 def is_users(location: Location) -> bool:

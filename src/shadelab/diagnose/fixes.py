@@ -1,62 +1,91 @@
 """Trying patches on a copy of the shader. Only one that works is offered."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from shadelab.binding import words
+from shadelab.binding.bind import BoundShader, bind
+from shadelab.diagnose.examination import Examination, examine_again
 from shadelab.diagnose.fault import Edit, Fault
-from shadelab.errors import Location, ShadelabError
-from shadelab.scene.shaders import ShaderFile, Shaders
+from shadelab.errors import Location, ShadelabError, silenced
+from shadelab.gpu.device import Device
+from shadelab.scene.frame import CHAIN
+from shadelab.scene.scene import Object
+from shadelab.scene.shaders import ShaderFile
 
-_MOST_TRIALS = 6  # Each compiles the shader again.
+Trial = dict[Fault, tuple[Edit, ...]]
+
+# Each trial compiles the shader again, so a long one gets fewer.
+_MOST_TRIALS = 6
+_MOST_VALUES = 12_000
 
 
 def try_patches(
-    faults: Sequence[Fault], faults_with: Callable[[Sequence[Edit]], list[Fault]]
-) -> None:
-    """Set each fault's `cure`. Patches for several faults share a trial while that goes well."""
-    waiting = {
-        f: [tuple(filter(None, p)) for p in f.patches] for f in faults if f.severity != "note"
-    }
+    device: Device, obj: Object, examination: Examination, faults: Sequence[Fault]
+) -> Trial:
+    """The first patch that cures each fault. Faults share a trial while that goes well."""
+    bound = examination.evidence[0].bound
+    known = {fault.key for fault in examination.faults}
+    waiting = {f: [tuple(filter(None, patch)) for patch in f.patches] for f in faults}
+    cures: Trial = {}
     together = True
-    for _ in range(_MOST_TRIALS):
-        trial: dict[Fault, tuple[Edit, ...]] = {}
-        for fault, patches in waiting.items():
-            edits = [edit for patch in trial.values() for edit in patch]
-            if patches and (together or not trial) and not _overlap([*edits, *patches[0]]):
-                trial[fault] = patches[0]
-            elif patches and _overlap(patches[0]):
-                del patches[0]
-        if not trial:
-            return
-        try:
-            left = faults_with([edit for patch in trial.values() for edit in patch])
-            new = [
-                f
-                for f in left
-                if f.severity == "error" and not any(_same(f, old) for old in faults)
-            ]
-        except ShadelabError:
-            left, new = list(faults), list(faults)
-        if new and len(trial) > 1:  # There is no telling whose patch did it.
+    for _ in range(min(_MOST_TRIALS, 1 + _MOST_VALUES // len(bound.graph.values))):
+        if not (trial := _next_trial(waiting, together)):
+            break
+        copy = patched(obj, bound.program.sources, sum(trial.values(), ()))
+        left = _faults_of(device, copy, examination, trial)
+        new = [f for f in left or () if f.severity == "error" and f.key not in known]
+        if len(trial) > 1 and (left is None or new):  # There is no telling whose patch did it.
             together = False
             continue
         for fault, patch in trial.items():
             del waiting[fault][0]
-            if not any(_same(fault, other) for other in left) and not _is_worse(fault, new):
-                fault.cure, waiting[fault] = patch, []
+            if left is not None and all(_allows(fault, other, other in new) for other in left):
+                cures[fault], waiting[fault] = patch, []
+    return cures
 
 
-def _same(fault: Fault, other: Fault) -> bool:
-    return fault.key == other.key and (fault.rule != "not-normalized" or fault.shown == other.shown)
+def _next_trial(waiting: Mapping[Fault, list[tuple[Edit, ...]]], together: bool) -> Trial:
+    trial: Trial = {}
+    for fault, patches in waiting.items():
+        patches[:] = [patch for patch in patches if not _overlap(patch)]
+        if patches and fault.severity != "note" and (together or not trial):
+            if not _overlap(sum(trial.values(), patches[0])):
+                trial[fault] = patches[0]
+    return trial
 
 
-def _is_worse(fault: Fault, new: Sequence[Fault]) -> bool:
-    """A cure may uncover a lesser fault that this one hid, but must not move it or mix spaces."""
-    return any(
-        other.rule in (fault.rule, "mixed-spaces", "tangent-frame", "matrix-order") for other in new
+def _faults_of(
+    device: Device, copy: Object, examination: Examination, trial: Trial
+) -> list[Fault] | None:
+    """None if the copy is refused, or works only by reading a matrix against its name."""
+    settings = dict.fromkeys(examination.faults[fault] for fault in trial)
+    try:
+        with silenced():  # It would repeat the original's warnings.
+            bound = bind(copy)
+        if _misnamed(bound) > _misnamed(examination.evidence[0].bound):
+            return None
+        return examine_again(device, bound, settings)
+    except ShadelabError:
+        return None
+
+
+def _misnamed(bound: BoundShader) -> int:
+    return sum(
+        binding.meaning != f"{CHAIN[role[1]]}_from_{CHAIN[role[0]]}"
+        for given in bound.graph.inputs
+        if given.type.is_matrix and (role := words.matrix_role(given))
+        for binding in bound.bindings_of(given)[:1]
+        if "_from_" in (binding.meaning or "")
     )
+
+
+def _allows(fault: Fault, other: Fault, is_new: bool) -> bool:
+    """A cure may uncover a lesser fault that this one hid, but must not move it or mix spaces."""
+    moved = other.rule in (fault.rule, "mixed-spaces", "tangent-frame", "matrix-order")
+    return other.key != fault.key and not (is_new and moved)
 
 
 def _overlap(edits: Iterable[Edit]) -> bool:
@@ -73,11 +102,12 @@ def edited(sources: Mapping[str, str], edits: Iterable[Edit]) -> dict[str, str]:
     return texts
 
 
-def patched(shaders: Shaders, sources: Mapping[str, str], edits: Iterable[Edit]) -> Shaders:
+def patched(obj: Object, sources: Mapping[str, str], edits: Iterable[Edit]) -> Object:
+    assert obj.shaders
     texts = edited(sources, edits)
-    files = tuple(ShaderFile(f.path, texts.get(str(f.path), f.text)) for f in shaders.files)
-    overlay = {**shaders.overlay, **{Path(name): text for name, text in texts.items()}}
-    return replace(shaders, files=files, overlay=overlay)
+    files = tuple(ShaderFile(f.path, texts.get(str(f.path), f.text)) for f in obj.shaders.files)
+    overlay = {**obj.shaders.overlay, **{Path(name): text for name, text in texts.items()}}
+    return replace(obj, shaders=replace(obj.shaders, files=files, overlay=overlay))
 
 
 def changed_lines(sources: Mapping[str, str], edits: Sequence[Edit]) -> dict[Location, str]:

@@ -143,7 +143,8 @@ class Report:
         if 0 < finding.line <= len(source) and source[finding.line - 1].strip():
             lines.append(f"{finding.line:5} | {source[finding.line - 1].rstrip()}")
         lines += [f"  {place.file}:{place.line}: {place.message}" for place in finding.related]
-        return [*lines, f"  fix: {finding.fix}"] if finding.fix else lines
+        fix = finding.fix.replace("\n", "\n       ")
+        return [*lines, f"  fix: {fix}"] if fix else lines
 
     def _summary(self) -> str:
         counts = {s: sum(f.severity == s for f in self.findings) for s in SEVERITIES}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shadelab.binding.bind import BoundShader
 from shadelab.binding.meanings import MATRICES, Binding
-from shadelab.diagnose.fault import Edit
+from shadelab.diagnose.fault import Edit, Patch
 from shadelab.diagnose.reading.makeup import Kind
 from shadelab.errors import Location
 from shadelab.flow.graph import Value
@@ -46,6 +46,16 @@ class Writer:
         if len(nodes) != len(user.arguments):
             return None
         return self._node(nodes[user.arguments.index(operand)], user.stage, change)
+
+    def swapped(self, value: Value, change: Callable[[str], str] = str) -> Patch:
+        """Exchange two operands, with `change` applied to the one that comes first."""
+        first, second = (self.operand(value, operand, str) for operand in value.arguments)
+        if not first or not second:
+            return (None,)
+        return first._replace(text=change(second.text)), second._replace(text=first.text)
+
+    def operator(self, value: Value, new: str) -> Edit | None:
+        return self._search(rf"{re.escape(value.op)}(?![-+=])", value.location, lambda _: new)
 
     def stored(self, store: Value, change: Callable[[str], str]) -> Edit | None:
         """Rewrite the right-hand side of an assignment."""

@@ -41,7 +41,7 @@ class Bench:
             self._device.draw(draw, self._target, (0, tile * ROWS, COLUMNS, ROWS))
         pixels = np.stack([self._target.read(slot) for slot in range(SLOTS)], axis=2)
         numbers = pixels.reshape(tiles, COUNT, -1).swapaxes(0, 1).reshape(COUNT, -1)
-        return Run(setting.specimen, self.bound.graph, numbers.astype(float), self._recorder.places)
+        return Run(setting.specimen, self.bound.graph, self._recorder, numbers.astype(float))
 
     def _draw(self, setting: Setting) -> Draw:
         mesh, frame = setting.specimen.mesh, setting.specimen.frame
@@ -73,4 +73,6 @@ def _freed(binding: Binding) -> Binding:
     """What an experiment must vary cannot keep the value or the image that the user gave it."""
     if binding.meaning in (*SPATIAL, *MATRICES):
         return replace(binding, value=None)
+    if binding.meaning == "light_count":  # The lights are all alike, so more only cost time.
+        return replace(binding, value=np.asarray(1))
     return replace(binding, texture=None) if binding.texture else binding

@@ -9,10 +9,11 @@ earlier stages travel there in flat varyings. So one compile serves every value.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from shadelab.diagnose.experiment.specimen import COLUMNS, CORNERS, ROWS
-from shadelab.flow.graph import Graph, Value
+from shadelab.flow.graph import Graph, Guard, Value
 from shadelab.language import syntax
 from shadelab.language.emit import Edits, emit
 from shadelab.language.program import Program
@@ -42,6 +43,11 @@ class Recorder:
     stages: dict[Stage, Emitted]
     places: dict[Value, slice]  # Within a sample's numbers. A matrix lies column by column.
     tiles: int
+
+    @cached_property
+    def witnesses(self) -> dict[tuple[Guard, ...], Value]:
+        """The first value that is recorded under each set of conditions."""
+        return {value.guards: value for value in reversed(self.places)}
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from shadelab.diagnose.experiment.recorder import UNSET
+from shadelab.diagnose.experiment.recorder import UNSET, Recorder
 from shadelab.diagnose.experiment.specimen import COUNT, FLAT, Specimen
 from shadelab.flow.graph import COPIES, Graph, Guard, Value
 from shadelab.scene.arrays import Array
@@ -19,13 +19,15 @@ class Run:
     """
 
     def __init__(
-        self, specimen: Specimen, graph: Graph, numbers: Array, places: dict[Value, slice]
+        self, specimen: Specimen, graph: Graph, recorder: Recorder, numbers: Array
     ) -> None:
         self.specimen = specimen
-        self._graph, self._numbers, self._places = graph, numbers, places
+        self._graph, self._numbers = graph, numbers
+        self._places, self._witnesses = recorder.places, recorder.witnesses
         self._loop_tests = set(graph.loop_tests)
         self._found: dict[Value, tuple[Array, Array]] = {}
         self._passed: dict[tuple[Guard, ...], Array] = {(): _EVERYWHERE}
+        self._exact: dict[Value, Array] = {}
 
     def __getitem__(self, value: Value) -> Array:
         return self._find(value)[0]
@@ -34,9 +36,6 @@ class Run:
     def is_drawn(self) -> bool:
         """Whether any fragment ran."""
         return bool((self._numbers != UNSET).any())
-
-    def records(self, value: Value) -> bool:
-        return value in self._places
 
     def known(self, *values: Value) -> Array:
         """The samples at which all of these were computed and recorded."""
@@ -49,16 +48,24 @@ class Run:
         """The flat samples at which all of these are known and finite."""
         exact = FLAT
         for value in values:
-            exact = exact & np.isfinite(self[value].reshape(COUNT, -1)).all(axis=1)
+            if value not in self._exact:
+                self._exact[value] = np.isfinite(self[value].reshape(COUNT, -1)).all(axis=1)
+            exact = exact & self._exact[value]
         return exact
 
     def reached(self, guards: tuple[Guard, ...]) -> Array:
-        """The samples that take these branches. A loop's last test fails, so it says nothing."""
+        """The samples that take these branches.
+
+        A record holds a loop's last pass, when a condition may have failed. So a value that was
+        computed within the branches is better evidence than the conditions are.
+        """
         if guards not in self._passed:
-            passed = _EVERYWHERE
-            for guard in guards:
-                if guard.condition not in self._loop_tests:
-                    passed = passed & (self[guard.condition][:, 0] == guard.outcome)
+            if guards in self._witnesses:
+                passed = self.known(self._witnesses[guards])
+            else:
+                passed, last = self.reached(guards[:-1]), guards[-1]
+                if last.condition not in self._loop_tests:
+                    passed = passed & (self[last.condition][:, 0] == last.outcome)
             self._passed[guards] = passed
         return self._passed[guards]
 

@@ -9,6 +9,7 @@ from shadelab.flow.graph import Guard, Value, ancestors
 
 _MOST_SETTINGS = 12
 _MOST_TRIALS = 60
+_CHOOSERS = (None, "switch", "orthographic", "srgb", "light_count")
 
 
 class Exploration:
@@ -18,10 +19,6 @@ class Exploration:
         self._bench, self._first = bench, first
         #: The first value computed under each set of conditions.
         self.unreached = {v.guards: v for v in reversed(bench.bound.graph.values) if v in live}
-        self._uses: dict[tuple[Guard, ...], list[Value]] = {g: [] for g in self.unreached}
-        for value in live:
-            if value.expression and value.op != "constant":
-                self._uses[value.guards].append(value)
 
     def __iter__(self) -> Iterator[tuple[Setting, Run]]:
         pending, kept = [self._first], 0
@@ -34,7 +31,7 @@ class Exploration:
                 continue
             tried.add(key)
             run = self._bench.run(setting)
-            reached = [guards for guards in self.unreached if self._ran(run, guards)]
+            reached = [guards for guards in self.unreached if run.reached(guards).any()]
             for guards in reached:
                 del self.unreached[guards]
             if reached or setting is self._first:
@@ -42,10 +39,6 @@ class Exploration:
                 yield setting, run
                 for guard in self._obstacles(run):
                     pending += self._ways_past(guard, setting)
-
-    def _ran(self, run: Run, guards: tuple[Guard, ...]) -> bool:
-        recorded = [value for value in self._uses[guards] if run.records(value)]
-        return bool((run.known(recorded[0]) if recorded else run.reached(guards)).any())
 
     def _obstacles(self, run: Run) -> dict[Guard, None]:
         """For each piece of unreached code, the outermost condition that turned every sample away."""
@@ -71,7 +64,7 @@ class Exploration:
             if meaning in ("light_type", "light_position") or str(meaning).startswith("cone_"):
                 for type in ("directional", "spot"):
                     yield replace(setting, specimen=setting.specimen.with_light(type))
-            elif meaning in (None, "switch", "orthographic", "srgb") and value.type.is_scalar:
+            elif meaning in _CHOOSERS and value.type.is_scalar:
                 switches.append([binding.name for binding in bindings])
         # One at a time, and then all together, for `a && b`.
         for names in [*switches, [name for names in switches for name in names]]:

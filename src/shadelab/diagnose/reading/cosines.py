@@ -33,6 +33,10 @@ class Cosine:
     uses: tuple[Use, ...]
 
     @property
+    def aims(self) -> set[str]:
+        return self.roles[0].aims | self.roles[1].aims
+
+    @property
     def kind(self) -> Literal["diffuse", "facing", "highlight", "cone", "other"]:
         first, second = self.roles
         match first.letter + second.letter:

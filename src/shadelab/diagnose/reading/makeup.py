@@ -4,7 +4,8 @@ from typing import Literal, TypeAlias
 
 from shadelab.binding.bind import BoundShader
 from shadelab.diagnose.experiment.run import Run
-from shadelab.diagnose.reading.shapes import application, carried, is_spatial
+from shadelab.diagnose.reading.shapes import carried, is_spatial, moved, rebased
+from shadelab.diagnose.reading.tracing import lineage
 from shadelab.flow.graph import Value
 
 Kind: TypeAlias = Literal["point", "direction", "normal"]
@@ -44,7 +45,9 @@ class Makeup:
         own |= {"derivative"} if value.op in _DERIVATIVES else set()
         self.sources[value] = own.union(*(self.sources[a] for a in value.arguments))
         operands = [a for a in value.arguments if not a.type.is_scalar]
-        if value.op in ("construct", "insert") or value.type.is_scalar:
+        if vector := rebased(value):
+            operands = [vector]
+        elif value.op in ("construct", "insert") or value.type.is_scalar:
             operands = [] if value.op in ("dot", "length", "distance") else list(value.arguments)
         elif value.op.startswith("tex"):  # A texel is not made of its coordinates.
             operands = operands[:1]
@@ -66,10 +69,13 @@ class Makeup:
             kind = self.kind.get(source)
             leaves_its_place = value.op in ("normalize", "negate", "faceforward")
             return "direction" if leaves_its_place and kind != "normal" else kind
-        if applied := application(value):
-            return self.kind.get(applied.vector) or self._kind_by_w(applied.vector)
+        if vector := moved(value):
+            return self.kind.get(vector) or self._kind_by_w(vector)
         match value.op, kinds:
-            case "-", [_, "point"]:
+            case "-", [first, "point"]:
+                # A constant that the surface's position is taken from is a place, as of a light.
+                for link in lineage(value.arguments[0]) if first is None else ():
+                    self.kind.setdefault(link, "point")
                 return "direction"
             case "-", ["point", None]:
                 return None  # A constant offset, or the way from a constant point.

@@ -39,14 +39,18 @@ def origins(evidence: Evidence, vector: Value) -> list[Origin]:
     """Those that the shader's own code decides come first."""
     spaces, found = evidence.spaces.of, []
     pending: list[tuple[Value, tuple[Value, ...]]] = [(vector, ())]
-    seen = {vector}
+    seen, partners = {vector}, []
     while pending:
         value, path = pending.pop()
         sources = [a for a in vector_operands(value) if spaces.get(a) == spaces.get(vector)]
         pending += [(a, (value, *path)) for a in sources if a not in seen]
         seen.update(sources)
-        if not sources and value not in evidence.spaces.adopted:
+        if value in evidence.spaces.adopted:
+            partners.append(evidence.spaces.adopted[value])
+        elif not sources:
             found.append(Origin(value, path, _is_inferred(evidence, value)))
+    if partners and not found:  # A constant is in the space of what it first met.
+        return origins(evidence, partners[0])
     return sorted(found, key=lambda o: (o.is_inferred, _is_uniform(o.root)))
 
 
@@ -76,16 +80,23 @@ def places(evidence: Evidence, origin: Origin) -> Iterator[Place]:
     elif root.op == "input":
         use = origin.path[0] if origin.path else root
         yield Place(use.location, f"`{root.name}` is taken to be given in {space} space")
-        yield Place(root.location, f"`{root.name}` is declared here")
+        yield from map(definition, _handed_on(origin))
     elif applied := application(root):
         matrix = describe(applied.matrix)
         yield Place(
             root.location, f"`{name}` is moved{f' to {space} space' * bool(space)} by `{matrix}`"
         )
         yield from matrix_definitions(applied.matrix)
+        yield from map(definition, _handed_on(origin))
     else:
         yield Place(root.location, f"`{name}` is in {space} space from here on")
         yield from map(definition, stores[:2])
+
+
+def _handed_on(origin: Origin) -> list[Value]:
+    """Where it goes to the next stage as a bare copy, which is where a move is often left out."""
+    outputs = [store for store in origin.stores if store.symbol and store.symbol.storage == "out"]
+    return [store for store in outputs if holder(store.arguments[0])]
 
 
 def matrix_definitions(matrix: Value) -> Iterator[Place]:

@@ -7,23 +7,23 @@ from typing import Literal
 import numpy as np
 
 from shadelab.diagnose.experiment.run import Run
-from shadelab.diagnose.reading.makeup import Makeup
+from shadelab.diagnose.reading.makeup import LIGHT_VECTORS, Makeup
 from shadelab.diagnose.reading.shapes import carried, is_spatial
 from shadelab.diagnose.reading.spaces import Spaces
+from shadelab.diagnose.reading.tracing import lineage, vector_operands
 from shadelab.flow.graph import Graph, Value
 from shadelab.scene.arrays import Array, dot, unit
 from shadelab.scene.shaders import Stage
+
+What = Literal["eye", "light", "fixed", "origin"]
 
 _PARALLEL = np.cos(0.06)  # Allows for a direction that was interpolated from the vertices.
 _BUMPED = 0.7  # The least mean cosine between a normal and the surface's own.
 _GIVEN = {"position", "light_position", "eye_position", "light_target"}
 _SURFACE = {"normal", "normal_map", "tangent", "bitangent", "derivative"}
-_DIRECTIONS = {  # What each aims at, and whether toward it.
-    "to_light": ("light", 1),
-    "light_position": ("light", 1),
-    "light_direction": ("light", -1),
-    "to_eye": ("eye", 1),
-    "eye_direction": ("eye", -1),
+_DIRECTIONS: dict[str, What] = {
+    **dict.fromkeys(LIGHT_VECTORS, "light"),
+    **dict.fromkeys(("to_eye", "eye_direction"), "eye"),
 }
 
 
@@ -31,7 +31,7 @@ _DIRECTIONS = {  # What each aims at, and whether toward it.
 class Target:
     """Something that a surface looks toward. `fixed` is a constant in the shader's own code."""
 
-    what: Literal["eye", "light", "fixed", "origin"]
+    what: What
     world: Array
     is_point: bool
     #: Which way `world` points: toward the target (1), away (-1), or not yet known (0).
@@ -57,6 +57,10 @@ class Role:
 
     def times(self, sign: int) -> "Role":
         return replace(self, signs=tuple(own * sign for own in self.signs))
+
+    @property
+    def aims(self) -> set[str]:
+        return {target.what for target in self.targets}
 
     @property
     def senses(self) -> tuple[int, ...]:
@@ -110,13 +114,15 @@ class Roles:
             place = self._specimen.points_world(self._base[value], space)[known][0]
             self._target("light", place, is_point=True)
         elif meaning in _DIRECTIONS:
-            what, sign = _DIRECTIONS[meaning]
-            toward = sign * self.direction_world(value)[known][0]
-            self._target("light" if what == "light" else "eye", toward, is_point=False)
+            along = self.direction_world(value)[known][0]
+            scene, what = self._specimen.scene, _DIRECTIONS[meaning]
+            place = scene.lights[0].position if what == "light" else self._specimen.eye_world
+            toward = along * np.sign(along @ np.subtract(place, scene.center))
+            target = self._target(what, toward, is_point=False)
+            if meaning == "light_position":  # With w = 0, hosts differ on which way it points.
+                target.sense = 0
 
-    def _target(
-        self, what: Literal["eye", "light", "fixed", "origin"], world: Array, is_point: bool
-    ) -> Target:
+    def _target(self, what: What, world: Array, is_point: bool) -> Target:
         for target in self.targets:
             if target.is_point == is_point and np.allclose(target.world, world, atol=1e-3):
                 return target
@@ -167,10 +173,8 @@ class Roles:
         if "point" not in kinds:
             return True
         other = value.arguments[kinds.index("point") - 1]
-        return (
-            self._makeup.kind.get(other) == "direction"
-            and "position" in self._makeup.vectors[other]
-        )
+        is_unit = any(link.op == "normalize" for link in lineage(other))
+        return is_unit or (kinds.count("point") == 1 and "position" in self._makeup.vectors[other])
 
     def _truths(self, value: Value) -> Iterator[tuple[Role, Array]]:
         specimen, positions = self._specimen, self._positions(value.stage)
@@ -190,7 +194,7 @@ class Roles:
             for target, toward in aims:
                 yield Role("R", (1,), (target,)), 2 * dot(n, toward)[:, None] * n - toward
         # An H that was computed in another space, or by the host.
-        for argument in value.arguments:
+        for argument in vector_operands(value):
             if self.letter(argument) == "H":
                 yield self.of[argument], self.direction_world(argument)
         if self._makeup.meaning.get(value) == "half_vector":

@@ -32,6 +32,25 @@ def application(value: Value) -> Application | None:
     )
 
 
+def rebased(value: Value) -> Value | None:
+    """The `v` of `vec3(dot(v, t), dot(v, b), dot(v, n))`, also when set component by component."""
+    parts = list(value.arguments) if value.op == "construct" else []
+    while value.op == "insert" and len(parts) < 3:
+        parts.append(value.arguments[1])
+        value = value.arguments[0].origin
+    products = [part.origin for part in parts[:3] if part.origin.op == "dot"]
+    for vector in products[0].arguments if len(products) == 3 else ():
+        if all(vector.origin in (a.origin for a in product.arguments) for product in products):
+            return vector
+    return None
+
+
+def moved(value: Value) -> Value | None:
+    """The vector that this one is, in other axes."""
+    applied = application(value)
+    return applied.vector if applied else rebased(value)
+
+
 def is_matrix_product(value: Value) -> bool:
     return value.op == "*" and all(argument.type.is_matrix for argument in value.arguments)
 
@@ -96,7 +115,7 @@ def describe(value: Value, depth: int = 2) -> str:
     value = value.origin
     if value.constant is not None:
         numbers = ", ".join(f"{x:.3g}" for x in value.constant.flat)
-        return f"{value.type}({numbers})" if value.constant.ndim else numbers
+        return f"{_type_name(value)}({numbers})" if value.constant.ndim else numbers
     if depth == 0 or not value.arguments:
         return "..."
     if value.op in ("swizzle", "merge", "insert"):
@@ -105,13 +124,32 @@ def describe(value: Value, depth: int = 2) -> str:
         return f"{whole}.{letters}" if value.op == "swizzle" else whole
     if value.op == "negate":
         return f"-{_operand(value.arguments[0], depth)}"
+    if value.language == "hlsl" and (code := _in_hlsl(value, depth)):
+        return code
     if not value.op.isidentifier():
         return f" {value.op} ".join(_operand(a, depth - 1, value.op) for a in value.arguments)
     inner = ", ".join(describe(argument, depth - 1) for argument in value.arguments)
-    return f"{value.type if value.op == 'construct' else value.op}({inner})"
+    return f"{_type_name(value) if value.op == 'construct' else value.op}({inner})"
+
+
+def _in_hlsl(value: Value, depth: int) -> str | None:
+    """The translation turns `mul(a, b)` into `b * a`, and spells casts and fills out."""
+    first = value.arguments[0]
+    if application(value) or is_matrix_product(value):
+        return f"mul({describe(value.arguments[1], depth - 1)}, {describe(first, depth - 1)})"
+    if value.op == "construct" and len(value.arguments) == 1:
+        return f"({_type_name(value)}){_operand(first, depth)}"
+    return None
+
+
+def _type_name(value: Value) -> str:
+    type = value.type
+    if value.language == "glsl" or not type.is_numeric or type.is_scalar:
+        return str(type)
+    return f"{type.base}{f'{type.columns}x' * type.is_matrix}{type.rows}"
 
 
 def _operand(value: Value, depth: int, within: str = "") -> str:
     text, op = describe(value, depth), value.origin.op
-    is_loose = not holder(value) and not op.isidentifier() and text != "..."
+    is_loose = not holder(value) and not op.isidentifier() and not text.startswith(("...", "mul("))
     return f"({text})" if is_loose and not (op == "*" and within) else text

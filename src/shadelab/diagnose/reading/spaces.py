@@ -61,7 +61,8 @@ class Spaces:
         self.of: dict[Value, Space] = {}
         self.sides: dict[Value, Sides] = {}
         self.clashes: list[Clash] = []
-        self.adopted: set[Value] = set()  # Constants, which take the space of what they meet.
+        #: Constants take the space of the first vector that they meet, which is given here.
+        self.adopted: dict[Value, Value] = {}
         self._spoiled: set[Value] = set()
         self._measured = _measured_later(graph)
         for value in graph.values:
@@ -160,18 +161,18 @@ class Spaces:
         return None
 
     def _adopt(self, value: Value) -> None:
-        space = next((self.of[a] for a in value.arguments if a in self.of), None)
-        for argument in value.arguments if space else ():
+        partner = next((argument for argument in value.arguments if argument in self.of), None)
+        for argument in value.arguments:
             link: Value | None = argument
-            while link and is_spatial(link) and link not in self.of and self._is_constant(link):
-                assert space
-                self.of[link] = space
-                self.adopted.add(link)
+            while partner and link and link not in self.of and self._is_constant(link):
+                self.of[link], self.adopted[link] = self.of[partner], partner
                 link = carried(link)
 
     def _is_constant(self, value: Value) -> bool:
+        if not is_spatial(value) or value in self._spoiled:
+            return False
         numbers = self._base[value][self._base.exact(value)]
-        if not len(numbers) or np.ptp(numbers, axis=0).max() > 1e-5 or value in self._spoiled:
+        if not len(numbers) or np.ptp(numbers, axis=0).max() > 1e-5:
             return False
         return all(np.allclose(*self._pair(value, run)) for run in self._rechosen.values())
 

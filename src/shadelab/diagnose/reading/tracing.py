@@ -7,7 +7,7 @@ import numpy as np
 
 from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.fault import Place
-from shadelab.diagnose.reading.shapes import application, carried, describe, is_named, is_spatial
+from shadelab.diagnose.reading.shapes import carried, describe, holder, is_named, is_spatial, moved
 from shadelab.flow.graph import COPIES, Graph, Value
 from shadelab.scene.arrays import Array
 
@@ -17,16 +17,17 @@ def lineage(value: Value) -> Iterator[Value]:
     link: Value | None = value
     while link:
         yield link
-        applied = application(link)
-        options = link.arguments if link.op == "merge" else ()
-        link = applied.vector if applied else options[-1] if options else carried(link)
+        link = link.arguments[-1] if link.op == "merge" else moved(link) or carried(link)
+
+
+def name_of(vector: Value) -> str:
+    """The nearest variable that held it."""
+    return describe(next((link for link in lineage(vector) if holder(link)), vector))
 
 
 def vector_operands(value: Value) -> list[Value]:
     """The vectors that this one is made of."""
-    if applied := application(value):
-        return [applied.vector]
-    if source := carried(value):
+    if source := moved(value) or carried(value):
         return [source]
     return [] if value.op.startswith("tex") else [a for a in value.arguments if is_spatial(a)]
 

@@ -29,15 +29,20 @@ class _Offender:
 
 def not_normalized(evidence: Evidence) -> Iterator[Fault]:
     offenders: dict[Value, _Offender] = {}
+    used_wrongly: set[Value] = set()
     for value in evidence.suspects():
         for operand in _needs_unit(evidence, value) if value in evidence.reach.shading else ():
-            if verdict := _verdict(evidence, operand):
+            # What is made of a vector of the wrong length, as a reflection is, is no new fault.
+            is_made_wrong = not used_wrongly.isdisjoint(lineage(operand))
+            if not is_made_wrong and (verdict := _verdict(evidence, operand)):
+                used_wrongly.add(value)
                 root = _root(evidence, operand)
                 offenders.setdefault(root, _Offender(operand, *verdict)).uses.append(
                     (value, operand)
                 )
-                evidence.spoil(value)
     for offender in offenders.values():
+        for use, _ in offender.uses if offender.is_always_wrong else ():
+            evidence.spoil(use)
         user, operand = offender.uses[0]
         name = describe(next((v for v in _same_length(operand) if holder(v)), operand))
         stores = [v for v in lineage(operand) if v.op == "assign" and is_named(v)]
@@ -49,10 +54,24 @@ def not_normalized(evidence: Evidence) -> Iterator[Fault]:
             user.location,
             f"`{name}` is used as a unit vector, but {offender.why}",
             f"normalize `{name}` in the stage that uses it",
-            [*map(definition, stores[:3]), *again, *map(definition, stores[3:])],
+            [
+                *_thrown_away(evidence, operand),
+                *map(definition, stores[:3]),
+                *again,
+                *map(definition, stores[3:]),
+            ],
             _patches(evidence, offender),
             (f"length({name})",),
         )
+
+
+def _thrown_away(evidence: Evidence, vector: Value) -> Iterator[Place]:
+    """`normalize(v);` alone does nothing."""
+    forms = {link.origin for link in lineage(vector)}
+    for value in evidence.graph.values:
+        if value.op == "normalize" and not evidence.graph.users[value]:
+            if value.arguments[0].origin in forms:
+                yield Place(value.location, "`normalize` returns its result, which is lost here")
 
 
 def _needs_unit(evidence: Evidence, value: Value) -> list[Value]:
@@ -60,7 +79,7 @@ def _needs_unit(evidence: Evidence, value: Value) -> list[Value]:
     roles = evidence.roles
     if value.op in ("reflect", "refract") and roles.letter(value.arguments[1]) == "N":
         return list(value.arguments[1:2] if value.op == "reflect" else value.arguments[:2])
-    if value.op in ("+", "-") and roles.letter(value) == "H":
+    if value.op in ("+", "-") and roles.letter(value) == "H" and _is_lit(evidence, value):
         first, second = (np.linalg.norm(evidence.base[a][:, :3], axis=1) for a in value.arguments)
         is_even = np.allclose(first, second, rtol=_NOISE, equal_nan=True)
         return [] if is_even else list(value.arguments)
@@ -73,6 +92,11 @@ def _needs_unit(evidence: Evidence, value: Value) -> list[Value]:
     if any(use.at.op != "abs" or _is_an_angle(evidence, value) for use in uses):
         return list(value.arguments) if _is_an_angle(evidence, value) else []
     return [a for a in value.arguments if roles.letter(a) == "N" and _mirrors(evidence, value)]
+
+
+def _is_lit(evidence: Evidence, half: Value) -> bool:
+    highlights = [cosine for cosine in evidence.cosines if cosine.kind == "highlight"]
+    return any(half in lineage(cosine.operands[1]) for cosine in highlights)
 
 
 def _is_an_angle(evidence: Evidence, product: Value) -> bool:

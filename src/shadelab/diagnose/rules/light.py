@@ -44,7 +44,8 @@ def _stops_at_zero(value: Value) -> bool:
 
 def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
     def stays_negative(_: Value, result: Value) -> Array | bool:
-        is_amount = result not in evidence.spaces.of and not result.op.startswith("tex")
+        is_vector = any(v in evidence.spaces.of for v in (result, *result.arguments))
+        is_amount = not is_vector and not result.op.startswith("tex")
         return is_amount and (run[result][:, :3] < -1e-3).reshape(len(run[result]), -1).any(axis=1)
 
     start = cosine.value
@@ -81,7 +82,8 @@ def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
 
 def _is_a_sum(evidence: Evidence, value: Value, reached: dict[Value, Array]) -> bool:
     """Of lights. A constant that is added to a bare cosine only wraps it."""
-    if value.op != "+":
+    users = evidence.graph.users[value]
+    if value.op != "+" or any(a in evidence.spaces.of for user in users for a in user.arguments):
         return False
     other = next((a for a in value.arguments if a not in reached), value.arguments[0])
     if number(other) == 0:

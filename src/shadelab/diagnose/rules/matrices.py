@@ -8,8 +8,8 @@ import numpy as np
 from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.origins import Origin, matrix_definitions, moves_to
-from shadelab.diagnose.reading.shapes import application, describe, holder, is_matrix_product
-from shadelab.diagnose.reading.tracing import lineage, trail
+from shadelab.diagnose.reading.shapes import application, describe, is_matrix_product
+from shadelab.diagnose.reading.tracing import name_of, trail
 from shadelab.flow.graph import Value
 from shadelab.scene.arrays import Array, dot
 
@@ -45,7 +45,9 @@ def _right_order(evidence: Evidence, product: Value) -> tuple[str, ...] | None:
     while outer := [user for user in users[product] if is_matrix_product(user)]:
         product = outer[0]
     factors = _factors(product)
-    for order in permutations(factors) if len(factors) <= 4 else ():
+    if len(factors) > 4 or any("tangent" in evidence.spaces.sides[f] for f in factors):
+        return None
+    for order in permutations(factors):
         sides = [evidence.spaces.sides[factor] for factor in order]
         if all(left.source and left.source == right.target for left, right in pairwise(sides)):
             return tuple(describe(factor) for factor in order)
@@ -80,7 +82,7 @@ def translated_direction(evidence: Evidence) -> Iterator[Fault]:
             kind = "normal"
         if kind not in ("normal", "direction") or not _translation(evidence, value).any():
             continue
-        name = describe(next(v for v in lineage(applied.vector) if holder(v) or not v.arguments))
+        name = name_of(applied.vector)
         padded = applied.vector.origin
         yield Fault(
             "translated-direction",
@@ -149,7 +151,7 @@ def _is_skewed(evidence: Evidence, normal: Value) -> bool:
 def _tilts(evidence: Evidence, product: Value, why: str) -> Fault:
     applied, space = application(product), evidence.spaces.of[product]
     assert applied
-    name = describe(next(v for v in lineage(applied.vector) if holder(v) or not v.arguments))
+    name = name_of(applied.vector)
     return Fault(
         "normal-matrix",
         "warning",

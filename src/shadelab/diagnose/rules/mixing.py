@@ -13,9 +13,9 @@ from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.origins import Origin, moves_to, origins, places
 from shadelab.diagnose.reading.shapes import application, describe, is_matrix_product, is_transform
 from shadelab.diagnose.reading.spaces import Clash
-from shadelab.diagnose.reading.tracing import behind, lineage, trail
+from shadelab.diagnose.reading.tracing import behind, lineage, name_of, trail
 from shadelab.diagnose.writer import tight
-from shadelab.flow.graph import Value, ancestors
+from shadelab.flow.graph import COPIES, Value, ancestors
 from shadelab.scene.frame import Space
 
 _FRAME = {"tangent", "bitangent"}
@@ -73,6 +73,8 @@ def _judge(evidence: Evidence, clash: Clash, votes: Counter[Space]) -> _Case:
         operand = [] if is_transform(clash.right) else origins(evidence, clash.right)
         return _Case(clash, [Origin(clash.at)], operand, clash.left_space, clash.right_space)
     sides = [(clash.left, clash.left_space), (clash.right, clash.right_space)]
+    if "tangent" in (clash.left_space, clash.right_space):
+        votes = Counter({"tangent": 1 if _moves_into_tangent_space(evidence) else -1})
     (culprit, found), (other, wanted) = sorted(sides, key=lambda side: votes[side[1]])
     return _Case(clash, origins(evidence, culprit), origins(evidence, other), wanted, found)
 
@@ -96,7 +98,8 @@ def _fault(evidence: Evidence, case: _Case) -> Fault:
         related = [*trail(clash.left), *related]
         patches = list(_matrix_patches(evidence, clash))
     others = [place for origin in case.others for place in places(evidence, origin)]
-    patches += [p for origin in case.others for p in moves_to(evidence, origin, case.found)]
+    if case.found != "object":
+        patches += [p for origin in case.others for p in moves_to(evidence, origin, case.found)]
     again = [Place(c.at.location, "they meet here too") for c in case.also]
     rule = "tangent-frame" if _is_about_the_frame(evidence, clash) else "mixed-spaces"
     if rule == "tangent-frame":
@@ -129,12 +132,22 @@ def _matrix_patches(evidence: Evidence, clash: Clash) -> Iterator[Patch]:
 def _is_about_the_frame(evidence: Evidence, clash: Clash) -> bool:
     """As opposed to one vector that was not moved by a frame that works."""
     if "tangent" not in (clash.left_space, clash.right_space):
+        if application(clash.at) and _works_elsewhere(evidence, clash):
+            return False
         operands = (clash.left, clash.right)
         made_of = [evidence.makeup.vectors[operand] for operand in operands]
         return any(m & _FRAME and "normal_map" not in m for m in made_of) or (
             clash.at.op == "+" and all("normal_map" in evidence.makeup.sources[a] for a in operands)
         )
     return is_transform(clash.left) or not _moves_into_tangent_space(evidence)
+
+
+def _works_elsewhere(evidence: Evidence, clash: Clash) -> bool:
+    clashing = {other.at for other in evidence.spaces.clashes}
+    return any(
+        (applied := application(value)) and applied.matrix.origin is clash.left.origin
+        for value in evidence.reach.shading - clashing
+    )
 
 
 def _moves_into_tangent_space(evidence: Evidence) -> bool:
@@ -171,7 +184,10 @@ def fixed_to_object(evidence: Evidence) -> Iterator[Fault]:
     if not normals or spaces - {"object", "tangent"} or not all(map(evidence.is_sound, normals)):
         return
     users = {u for n in normals for u in evidence.graph.users[n] if u in evidence.reach.shading}
-    if not all(map(evidence.is_sound, users)):
+    users = {user for user in users if evidence.base.known(user).any()}
+    if all(user.op in (*COPIES, "merge") for user in users) or not all(
+        map(evidence.is_sound, users)
+    ):
         return
     turned, base = evidence.run(variations.turned(evidence.specimen)), evidence.base
     responds = any(
@@ -190,7 +206,7 @@ def _fixed(evidence: Evidence, normal: Value, users: set[Value]) -> Fault:
     related = [place for origin in found for place in places(evidence, origin)]
     outlets = sorted(users - set(evidence.spaces.of), key=evidence.graph.order.__getitem__)
     use = outlets[0] if outlets else normal
-    name = describe(next((a for a in use.arguments if evidence.roles.letter(a) == "N"), normal))
+    name = name_of(next((a for a in use.arguments if evidence.roles.letter(a) == "N"), normal))
     advice = "move the normal to world or view space, with the normal matrix"
     if space == "tangent":
         advice = "pass the tangent and normal on, and multiply the map's normal by mat3(T, B, N)"

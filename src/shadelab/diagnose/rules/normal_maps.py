@@ -64,8 +64,7 @@ def normal_map_range(evidence: Evidence) -> Iterator[Fault]:
 def _uses_as_a_vector(evidence: Evidence, value: Value, texels: dict[Value, Value]) -> bool:
     if value.op in ("normalize", "dot", "reflect", "cross") or application(value):
         return True
-    others = [a for a in value.arguments if a not in texels and not is_scale(a)]
-    return value.op == "*" and any(evidence.roles.letter(a) in ("T", "B") for a in others)
+    return any(a not in texels and evidence.roles.letter(a) for a in value.arguments)
 
 
 def _holds_x_or_y(scalar: Value) -> bool:

@@ -149,15 +149,18 @@ def unset_values(evidence: Evidence) -> Iterator[Fault]:
                 operand in unset
                 and (unset[operand][:, :3].any(axis=1) & evidence.base.known(value)).any()
             ):
-                yield _never_set(operand, value)
+                yield _never_set(evidence, operand, value)
                 evidence.spoil(value)
     color, base = evidence.graph.color, evidence.base
     if not color or not evidence.is_sound(color):
         return
     drawn = ~np.any([np.zeros(COUNT, bool), *map(base.reached, evidence.graph.discards)], axis=0)
     missing = unset.get(color, np.zeros((COUNT, color.type.rows), bool))[drawn]
-    if missing[:, :3].any() and not evidence.specimen.from_behind:
-        yield _never_set(color, color)
+    is_unset = missing[:, :3].any(axis=1)
+    if is_unset.all() and color.op == "merge":
+        return  # A pass that the host chooses may write to another attachment.
+    if is_unset.any() and not evidence.specimen.from_behind:
+        yield _never_set(evidence, color, color)
     elif (
         color.type.rows == 3
         or missing[:, 3:].any()
@@ -167,19 +170,21 @@ def unset_values(evidence: Evidence) -> Iterator[Fault]:
         yield Fault(
             "output-alpha",
             "note",
-            color.location,
+            (color.origin if color.language == "hlsl" else color).location,
             f"the alpha of `{describe(color)}` {how}, so with blending, or in a saved picture, the surface may vanish",
             "write 1.0 to it",
         )
 
 
-def _never_set(operand: Value, user: Value) -> Fault:
+def _never_set(evidence: Evidence, operand: Value, user: Value) -> Fault:
+    stores = [store for store in evidence.graph.users[user] if store.op == "assign"]
+    name = describe(operand if holder(operand) or not stores else stores[0])  # As for `a += b`.
     sources = [v for v in ancestors(operand) if v.op == "undefined"]
     return Fault(
         "undefined-value",
         "error",
         user.location,
-        f"`{describe(operand)}` is used before it is set; some drivers give 0, and others anything",
+        f"`{name}` is used before it is set; some drivers give 0, and others anything",
         "give it a value on every path",
         [Place(source.location, "it is declared here, without a value") for source in sources],
     )

@@ -1,0 +1,218 @@
+"""A vector stands where L, V, H or R belongs, and aims somewhere else."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from shadelab.diagnose.evidence import Evidence
+from shadelab.diagnose.fault import Fault, Patch, Place
+from shadelab.diagnose.reading.cosines import Cosine
+from shadelab.diagnose.reading.shapes import application, describe, holder, number
+from shadelab.diagnose.reading.tracing import behind, lineage, trail
+from shadelab.diagnose.report import Severity
+from shadelab.diagnose.writer import negated
+from shadelab.flow.graph import Value
+
+_SUBTRACT = "subtract the surface's position from the light's or the eye's, and normalize"
+_ENDS = {"light_position", "eye_position"}
+_GIVEN = {*_ENDS, "to_light", "light_direction", "to_eye", "eye_direction"}
+
+
+class _Cause(NamedTuple):
+    why: str
+    advice: str = _SUBTRACT
+    rule: str = "wrong-direction"
+    severity: Severity = "error"
+
+
+def misaimed_vectors(evidence: Evidence) -> Iterator[Fault]:
+    for value in evidence.suspects():
+        is_lighting = value in evidence.reach.shading and value.op in ("dot", "reflect", "+")
+        if is_lighting and (fault := _wrong_mirror(evidence, value) or _stray(evidence, value)):
+            yield fault
+            evidence.spoil(value)
+    for cosine in evidence.cosines:
+        if not evidence.is_sound(cosine.value):
+            continue
+        if fault := _eye_at_origin(evidence, cosine) or _no_highlight(evidence, cosine):
+            yield fault
+            evidence.spoil(cosine.value)
+
+
+def _wrong_mirror(evidence: Evidence, value: Value) -> Fault | None:
+    role = evidence.roles.of.get(value.arguments[1]) if value.op == "reflect" else None
+    if not role or role.letter != "A" or role.targets[0].what not in ("light", "eye"):
+        return None
+    ray, mirror = value.arguments
+    return Fault(
+        "wrong-direction",
+        "error",
+        value.location,
+        f"`{describe(ray)}` is mirrored in `{describe(mirror)}`, which is not the normal",
+        "`reflect` takes the ray that arrives, and then the normal",
+        trail(mirror),
+        [evidence.writer.swapped(value, change) for change in (str, negated)],
+    )
+
+
+def _stray(evidence: Evidence, use: Value) -> Fault | None:
+    """A vector that is none of the true ones, and has a reason in the code not to be."""
+    roles = evidence.roles
+    if use.op == "+":  # A half vector.
+        units = [a for a in use.arguments if any(v.op == "normalize" for v in lineage(a))]
+        wants_an_aim = len(units) == 2 and "A" in map(roles.letter, units)
+    else:
+        wants_an_aim = any(roles.letter(argument) in ("N", "R") for argument in use.arguments)
+    for operand in use.arguments if wants_an_aim else ():
+        role = roles.of.get(operand)
+        if operand not in evidence.spaces.of or (role and "fixed" not in role.aims):
+            continue
+        for link in behind(operand):
+            if cause := _cause(evidence, link, operand):
+                evidence.spoil(link)
+                return Fault(
+                    cause.rule,
+                    cause.severity,
+                    link.location,
+                    f"`{describe(operand)}` aims at the wrong place: {cause.why}",
+                    cause.advice,
+                    [Place(use.location, "it is used here"), *trail(link), *trail(operand)],
+                    _patches(evidence, link),
+                    (describe(operand),),
+                )
+    return None
+
+
+def _cause(evidence: Evidence, link: Value, aim: Value) -> _Cause | None:
+    makeup = evidence.makeup
+    kinds = [makeup.kind.get(argument) for argument in link.arguments]
+    made_of, names = makeup.vectors[link], " and ".join(f"`{describe(a)}`" for a in link.arguments)
+    misses_surface = "position" not in makeup.vectors[aim]
+    is_given = any(
+        makeup.vectors[a] & _GIVEN and "position" not in makeup.vectors[a] for a in link.arguments
+    )
+    if link.op == "+" and "point" in kinds and is_given and link in lineage(aim):
+        return _Cause(f"{names} are added, where one must be subtracted from the other")
+    if link.op == "-" and kinds == ["point", "point"] and misses_surface and made_of >= _ENDS:
+        return _Cause(f"of {names}, neither is on the surface")
+    if link.op == "-" and set(kinds) == {"point", "normal"} and misses_surface:
+        return _Cause(f"`{describe(link)}` takes a normal for a position")
+    if link.op == "normalize" and kinds == ["point"] and "position" not in made_of:
+        if not made_of & _ENDS:
+            why = f"{names} was moved as a point, with w = 1"
+            return _Cause(why, "give a direction w = 0", "translated-direction")
+        # Fixed-function state keeps a sun's direction in `position`.
+        if not any((named := holder(v)) and named.name.startswith("gl_") for v in lineage(link)):
+            why = f"{names} is a point, which passes for a direction only from far away"
+            return _Cause(why, severity="warning")
+    if _loses_translation(evidence, link) and _stays_lost(evidence, link, aim):
+        why = f"the point `{describe(link)}` is moved as a direction, without the translation"
+        return _Cause(why, "move a point by the whole 4 x 4 matrix, with w = 1")
+    return None
+
+
+def _loses_translation(evidence: Evidence, value: Value) -> bool:
+    applied = application(value)
+    if not applied or evidence.makeup.kind.get(value) != "point":
+        return False
+    source, target = evidence.spaces.of.get(applied.vector), evidence.spaces.of.get(value)
+    if not source or not target or source == target or {source, target} & {"tangent", "clip"}:
+        return False
+    samples, specimen = evidence.base.exact(value, applied.vector), evidence.specimen
+    before = specimen.directions_world(evidence.base[applied.vector], source)[samples]
+    after = specimen.directions_world(evidence.base[value], target)[samples]
+    return bool(samples.any()) and np.allclose(before, after, atol=1e-3)
+
+
+def _stays_lost(evidence: Evidence, point: Value, aim: Value) -> bool:
+    """The other point may lose the same translation, or the shader may add it by hand."""
+    links = list(behind(aim))
+    is_added = any(v.op == "+" and point in lineage(v.arguments[0]) for v in links)
+    return not is_added and sum(_loses_translation(evidence, link) for link in links) == 1
+
+
+def _patches(evidence: Evidence, link: Value) -> Iterator[Patch]:
+    writer = evidence.writer
+    if link.op == "+":
+        is_backwards = "position" in evidence.makeup.vectors[link.arguments[0]]
+        yield (writer.operator(link, "-"), *(writer.swapped(link) if is_backwards else ()))
+    w = "1.0" if link.op == "*" else "0.0"
+    for value in lineage(link) if link.op in ("*", "normalize") else ():
+        if value.op == "construct" and value.type.rows == 4:
+            yield (writer.operand(value, value.arguments[-1], lambda _: w),)
+
+
+def _eye_at_origin(evidence: Evidence, cosine: Cosine) -> Fault | None:
+    """A light may sit at the origin, so this needs a shader whose light is elsewhere."""
+    lit_by = {aim for c in evidence.cosines if c.kind == "diffuse" for aim in c.aims}
+    is_rim = cosine.kind == "diffuse" and any(u.offset and u.sign < 0 for u in cosine.uses)
+    if "origin" not in cosine.aims or "eye" in cosine.aims or not lit_by & {"light", "fixed"}:
+        return None
+    if cosine.kind != "highlight" and not is_rim:
+        return None
+    roles = evidence.roles
+    vectors = [v for a in cosine.operands for v in behind(a) if roles.letter(v) == "A"]
+    vector = next((v for v in vectors if "origin" in roles.of[v].aims), None)
+    if not vector:
+        return None
+    space, name = evidence.spaces.of[vector], describe(vector)
+    turn = next((v for v in lineage(vector) if v.op in ("negate", "-")), vector)
+    # With nothing else to say where the camera is, the host may well be working in view space.
+    declared = {binding.meaning for binding in evidence.bound.bindings}
+    has_camera = declared & {
+        "view_from_world",
+        "view_from_object",
+        "clip_from_world",
+        "eye_position",
+    }
+    evidence.spoil(turn)
+    return Fault(
+        "wrong-direction",
+        "error" if has_camera else "note",
+        turn.location,
+        f"`{name}` aims at the origin of {space} space, but the eye is there only in view space",
+        f"subtract the position from the eye's, given in {space} space",
+        [*list(trail(vector))[:3], Place(cosine.value.location, "it is taken for V here")],
+        shown=(name,),
+    )
+
+
+def _no_highlight(evidence: Evidence, cosine: Cosine) -> Fault | None:
+    """What is raised to the shininess must depend on the normal, the light and the eye."""
+    has_light = any(target.what == "light" for target in evidence.roles.targets)
+    if cosine.aims & {"fixed", "origin"} or cosine.kind == "cone" or not has_light:
+        return None
+    if _is_true_highlight(cosine) or not _is_sharpened(evidence, cosine):
+        return None
+    (a, b), (first, second) = map(describe, cosine.operands), cosine.roles
+    return Fault(
+        "wrong-direction",
+        "error",
+        cosine.value.location,
+        f"the highlight compares `{a}` and `{b}`, which are {first} and {second}",
+        "compare N with H, or R with V",
+        [place for operand in reversed(cosine.operands) for place in trail(operand)],
+    )
+
+
+def _is_true_highlight(cosine: Cosine) -> bool:
+    return cosine.kind == "highlight" and cosine.aims == {"light", "eye"}
+
+
+def _is_sharpened(evidence: Evidence, cosine: Cosine) -> bool:
+    """Whether the cosine, at most clamped, is raised to the shininess."""
+    is_alone = not any(map(_is_true_highlight, evidence.cosines))
+    is_mirrored = cosine.roles[0].letter in "RH" or cosine.roles[1].letter == "R"
+    found = [cosine.value]
+    for value in found:
+        for user in evidence.graph.users[value]:
+            if user.op in ("assign", "read", "max", "clamp", "abs"):
+                found.append(user)
+            elif user.op == "pow" and user.arguments[0] is value:
+                exponent = user.arguments[1]
+                if "material_shininess" in evidence.makeup.sources[exponent]:
+                    return is_alone or is_mirrored
+                if is_mirrored and (number(exponent) or 0) >= 8:
+                    return True
+    return False
