@@ -13,10 +13,9 @@ from shadelab.diagnose.page.pictures import (
     picture,
     scene_of,
 )
-from shadelab.diagnose.page.setups import Setup
+from shadelab.diagnose.page.setups import PANEL
 from shadelab.diagnose.report import Finding, Proof
 from shadelab.errors import ShaderError
-from shadelab.geometry import shapes
 from shadelab.geometry.map_inspection import inspect_map
 from shadelab.geometry.normals import with_normals
 from shadelab.rendering.image import Image, as_bytes
@@ -33,7 +32,6 @@ _SIDES: dict[str, Vec3] = {
     "below": (-110, 0, 0),
     "the left": (0, 110, 0),
 }
-_PANEL = Setup("a square, lit from above", shapes.plane, to_light_view=(-0.15, 0.8, 0.58))
 
 
 def normals_proof(renderer: Renderer, _: Finding, proof: Proof) -> tuple[str, list[Picture]]:
@@ -94,16 +92,22 @@ def image_proof(renderer: Renderer, finding: Finding, proof: Proof) -> tuple[str
 
     def draw(material: Material) -> Image:
         plain = Object(obj.model, shading="blinn-phong", material=material)
-        return renderer.render(scene_of(plain) if needs_model else _PANEL.scene(plain))
+        return renderer.render(scene_of(plain) if needs_model else PANEL.scene(plain))
 
     pair = Pair(None, draw(stated), draw(meant))
+    canvas = "the model" if needs_model else f"{PANEL.about}, lit {PANEL.lit}"
     title = "Read as what it is" if meant.normal_map or meant.height_map else "Without it"
-    return f"The built-in shading draws it on {'the model' if needs_model else _PANEL.about}.", [
-        Picture("The image", "A tangent-space map is mostly lavender.", _thumbnail(texture)),
-        picture("Read as stated", "See which side of each bump is lit.", pair.wrong, "wrong"),
-        picture(title, "The sides that face the light are the bright ones.", pair.right, "right"),
-        *difference_if_subtle(pair),
-    ]
+    return (
+        f"The built-in shading draws it on {canvas}.",
+        [
+            Picture("The image", "A tangent-space map is mostly lavender.", _thumbnail(texture)),
+            picture("Read as stated", "See which side of each bump is lit.", pair.wrong, "wrong"),
+            picture(
+                title, "The sides that face the light are the bright ones.", pair.right, "right"
+            ),
+            *difference_if_subtle(pair),
+        ],
+    )
 
 
 def _as_meant(texture: Texture) -> Material:

@@ -141,6 +141,6 @@ def _name(path: str, *known: Mapping[str, str]) -> Content:
 
 
 def _chip(variable: Variable) -> Html:
-    about = " ".join(filter(None, [variable.space, variable.kind]))
+    about = " · ".join(filter(None, [variable.space, variable.kind]))
     role = variable.role and tag("b", variable.role)
     return tag(f"span.chip.{variable.space}", tag("code", variable.name), " ", about, " ", role)

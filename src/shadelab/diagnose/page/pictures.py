@@ -13,7 +13,7 @@ from shadelab.scene.scene import Object, Scene
 
 SIDE = 400
 
-_BACKGROUND = (0.028, 0.033, 0.046)  # Not black, so that an unlit surface has an outline.
+_BACKGROUND = (0.18, 0.2, 0.24)  # Not black, so that an unlit surface has an outline.
 _PLAIN = 0.12  # A difference in color that anyone sees.
 _ROUNDING = 2 / 255
 _STRIPES = np.array([(153, 0, 153), (255, 0, 255)], np.uint8)  # As `--show` marks NaN.
@@ -55,7 +55,9 @@ class Pair(NamedTuple, Generic[Where]):
 def scene_of(
     obj: Object, camera: Camera | None = None, lights: tuple[Light, ...] | None = None
 ) -> Scene:
-    return Scene((obj,), lights, camera or Camera(), (SIDE, SIDE), background=_BACKGROUND)
+    """Without gamma, as most shaders are, so that the built-in shading looks like them."""
+    size = SIDE, SIDE
+    return Scene((obj,), lights, camera or Camera(), size, background=_BACKGROUND, gamma="none")
 
 
 def most_telling(pairs: Iterable[Pair[Where]]) -> Pair[Where]:

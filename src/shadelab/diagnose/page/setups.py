@@ -8,6 +8,7 @@ import numpy as np
 
 from shadelab.diagnose.page import props
 from shadelab.diagnose.page.pictures import scene_of
+from shadelab.geometry import shapes
 from shadelab.scene.arrays import Vec3, unit, vec3
 from shadelab.scene.camera import Camera
 from shadelab.scene.light import Light
@@ -15,8 +16,7 @@ from shadelab.scene.material import Material
 from shadelab.scene.mesh import Mesh
 from shadelab.scene.scene import Object, Scene
 
-_TURN = (25.0, 100.0, 0.0)
-_BEHIND = (-0.5, 0.42, -0.76)
+_ABOVE = (-0.15, 0.8, 0.58)
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,18 @@ class Setup:
     rotation: Vec3 = (0, 0, 0)
     scale: Vec3 = (1, 1, 1)
     to_eye_world: Vec3 = (0, 0, 1)
+    distance: float = 3.5  # Of the eye, in radii.
+    lit: str = "from the upper left"
     to_light_view: Vec3 = (-0.55, 0.55, 0.63)
     light: Literal["point", "directional", "spot"] = "point"
-    ambient: float = 0.06
+    ambient: float = 0.12
     shininess: float = 32
 
     def scene(self, obj: Object) -> Scene:
         """`obj` keeps its shader, its uniforms and its maps; the rest is this setup's."""
-        paint = Material(diffuse=(0.75, 0.42, 0.2), specular=(0.5,) * 3, shininess=self.shininess)
+        paint = Material(diffuse=(0.9, 0.52, 0.24), specular=(0.5,) * 3, shininess=self.shininess)
+        if obj.material.normal_space == "object":
+            paint = Material(normal_map=props.studs_in_object_space(self.mesh())).over(paint)
         placed = replace(
             obj,
             model=self.mesh(),
@@ -44,7 +48,7 @@ class Setup:
             material=paint.over(obj.material),
         )
         radius = max(self.scale) * float(np.linalg.norm(self.mesh().positions, axis=1).max())
-        distance = 3.5 * radius
+        distance = self.distance * radius
         eye_world = self.position + distance * unit(np.array(self.to_eye_world, float))
         to_light = unit(np.array(self.to_light_view, float))
         light = Light(
@@ -53,50 +57,44 @@ class Setup:
             position=vec3(6 * radius * to_light - (0, 0, distance)),
             direction=vec3(-to_light),
             ambient=self.ambient,
-            cone=(5, 9),
+            cone=(9, 14),
         )
         return scene_of(placed, Camera(vec3(eye_world), self.position), (light,))
 
 
-FRONT = Setup("a ball, lit from the upper left")
-TURNED = Setup("a ball that has been turned, lit from the upper left", rotation=_TURN)
+FRONT = Setup("a ball")
+TURNED = Setup("a ball that has been turned", rotation=(0, 50, 110))
+PANEL = Setup("a square", shapes.plane, lit="from above", to_light_view=_ABOVE, distance=2.35)
 _ORBITED = Setup(
-    "a turned ball, seen from the side and lit from the upper left of the picture",
+    "a turned ball, with the camera moved round to its side",
     position=(0.6, 0.3, -0.5),
-    rotation=(30, -50, 20),
-    to_eye_world=(0.85, 0.35, 0.45),
+    rotation=(30, -20, 120),
+    to_eye_world=(0.75, 0.35, 0.55),
 )
-_MOVED = Setup("a ball away from the origin, lit from the upper left", position=(2, -1, -0.5))
+_MOVED = Setup("a ball away from the origin", position=(1.1, 0.2, 0))
 _FAR = replace(_ORBITED, about="a turned ball, far from the origin", position=(7, -3, 4))
-_KNOT = Setup("a knot that is turned and moved", props.knot, (0.7, 0.3, 0), (10, 35, 0))
+_KNOT = Setup("a knot that is turned and moved", props.knot, (0.3, 0.15, 0), (5, 24, 20))
 _STRETCHED = Setup(
-    "a ball stretched to three times its height, lit from the upper left",
-    rotation=(0, 0, 20),
-    scale=(1.5, 0.5, 1),
+    "a ball that is squashed to a third of its height",
+    rotation=(25, 0, 20),
+    scale=(1.5, 0.5, 1.5),
+    lit="from above",
+    to_light_view=(-0.3, 0.85, 0.45),
 )
-_COARSE = Setup("a ball of few triangles, lit from the upper left", props.coarse_ball, shininess=16)
-_SCALED = Setup("a ball at half its size, lit from the upper left", scale=(0.5, 0.5, 0.5))
-_SIDELIT = Setup(
-    "a ball in strong ambient light, with a lamp to its left and a little behind",
-    to_light_view=(-0.88, 0.36, -0.3),
-    ambient=0.3,
-)
-_BACKLIT = Setup(
-    "a ball with a broad highlight, lit from behind", to_light_view=_BEHIND, shininess=4
-)
+_COARSE = Setup("a ball of few triangles", props.coarse_ball, shininess=16)
+_SCALED = Setup("a ball at half its size", scale=(0.5, 0.5, 0.5))
+_SIDELIT = Setup("a ball", lit="from the left", to_light_view=(-0.9, 0.38, -0.2), ambient=0.35)
+_BACKLIT = Setup("a ball", lit="from behind", to_light_view=(-0.55, 0.45, -0.7), shininess=3)
 _ECLIPSED = replace(_BACKLIT, to_light_view=(-0.26, 0.22, -0.94))
 # A light that is a constant in the shader cannot be moved, but the camera can.
-_FROM_BEHIND = replace(
-    _BACKLIT, about="a ball, seen from the far side of the world", to_eye_world=(0.1, -0.3, -1)
-)
-_MIRRORED = Setup(
-    "a studded panel, lit from above; its right half has mirrored UVs",
-    props.mirrored_panel,
+_FROM_BEHIND = replace(_BACKLIT, about="a ball, seen from its back", to_eye_world=(0.1, -0.3, -1))
+_MIRRORED = replace(
+    PANEL,
+    about="a studded panel whose right half has mirrored UVs",
+    mesh=props.mirrored_panel,
     rotation=(-8, 24, 0),
-    to_light_view=(-0.15, 0.8, 0.58),
+    distance=2.6,
 )
-_SUN = replace(_ORBITED, about="a turned ball, under a directional light", light="directional")
-_SPOT = replace(_ORBITED, about="a turned ball, under a spot light", light="spot")
 
 
 class Plan(NamedTuple):
@@ -107,7 +105,10 @@ class Plan(NamedTuple):
     @property
     def setups(self) -> tuple[Setup, ...]:
         """The rule's own, and then those that may reach a fault that they miss."""
-        return tuple(dict.fromkeys((*self.first, _ORBITED, _SUN, _SPOT)))
+        best = self.first[0]
+        sun = replace(best, lit=f"{best.lit} by a directional light", light="directional")
+        spot = replace(best, lit=f"{best.lit} by a spot light", light="spot")
+        return tuple(dict.fromkeys((*self.first, sun, spot, _ORBITED)))
 
 
 PLANS = {
@@ -123,11 +124,11 @@ PLANS = {
     ),
     "matrix-order": Plan(
         "See where the model is, and how it is lit.",
-        "The model is whole, in the middle, and lit from the upper left.",
+        "The model is whole, and in the middle.",
         (_KNOT,),
     ),
     "normal-matrix": Plan(
-        "The normals lean the way of the stretch, so the flat top is shaded as if it were steep.",
+        "The normals are squashed too, so the flat top is shaded as if it were steep.",
         "The normals stay perpendicular to the surface.",
         (_STRETCHED,),
     ),
@@ -163,7 +164,7 @@ PLANS = {
     ),
     "tangent-frame": Plan(
         "Look for studs that are lit from the wrong side, or that read as dents.",
-        "Every stud is lit from above, on both halves.",
+        "Every stud is lit from the same side, on both halves.",
         (_MIRRORED,),
     ),
     "normal-map-range": Plan(

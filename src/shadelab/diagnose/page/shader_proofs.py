@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
+
+import numpy as np
 
 from shadelab.binding.bind import bind
 from shadelab.diagnose.page import props
@@ -17,50 +20,79 @@ from shadelab.diagnose.page.setups import FRONT, PLANS, TURNED, Plan, Setup
 from shadelab.diagnose.report import Finding, Proof
 from shadelab.diagnose.show import show
 from shadelab.errors import InputError, ShaderError
+from shadelab.rendering.image import Image
 from shadelab.rendering.renderer import Renderer
 from shadelab.scene.material import Material
 from shadelab.scene.scene import Object, Scene
+
+_LIGHT_PLACES = ("light_position", "light_direction", "to_light")
 
 
 def shader_proof(renderer: Renderer, finding: Finding, proof: Proof) -> tuple[str, list[Picture]]:
     """What the scene is, and the pictures of it."""
     plan, subject = PLANS[finding.rule], _dressed(proof.subject)
     if proof.mended:
-        other, setups = _dressed(proof.mended), plan.setups
-    else:  # The built-in shading differs from the shader anyway, so it cannot choose a scene.
-        other = Object(subject.model, shading="blinn-phong", material=subject.material)
-        setups = plan.setups[:1]
-    pair = most_telling(
-        Pair(setup, renderer.render(setup.scene(subject)), renderer.render(setup.scene(other)))
-        for setup in setups
-    )
-    about = f"The scene is {pair.where.about}."
-    if proof.mended and not pair.differs:
-        about += " The fix changes nothing in it, nor in the others that were drawn."
-        pictures = [picture("As written", "The fault does not show here.", pair.wrong)]
+        setup, pictures, remark = _beside_the_fix(renderer, plan, subject, _dressed(proof.mended))
     else:
-        pictures = _compared(pair, plan, is_fixed=bool(proof.mended))
-    if finding.rule == "fixed-to-object" and pair.where is TURNED:
+        setup, pictures, remark = _beside_the_builtin(renderer, plan, subject)
+    if setup is TURNED:
         at_rest = renderer.render(FRONT.scene(subject))
         pictures.insert(0, picture("Before the turn", "As written, at rest.", at_rest))
-    return about, [*pictures, *_values(renderer, pair.where.scene(subject), finding, proof)]
+    pictures += _values(renderer, setup.scene(subject), finding, proof)
+    lit = f", lit {setup.lit}" if _takes_a_light(subject) else ""
+    return f"The scene is {setup.about}{lit}. {remark}".strip(), pictures
+
+
+def _beside_the_fix(
+    renderer: Renderer, plan: Plan, subject: Object, mended: Object
+) -> tuple[Setup, list[Picture], str]:
+    pair = most_telling(
+        Pair(setup, renderer.render(setup.scene(subject)), renderer.render(setup.scene(mended)))
+        for setup in plan.setups
+    )
+    if not pair.differs:
+        alone = picture("As written", "The fault does not show here.", pair.wrong)
+        return pair.where, [alone], "The fix changes nothing in it, nor in the others tried."
+    written = picture("As written", plan.wrong, pair.wrong, "wrong")
+    fixed = picture("With the fix", plan.right, pair.right, "right")
+    return pair.where, [written, fixed, *difference_if_subtle(pair)], ""
+
+
+def _beside_the_builtin(
+    renderer: Renderer, plan: Plan, subject: Object
+) -> tuple[Setup, list[Picture], str]:
+    """The two differ anyway, so their difference cannot choose the scene."""
+    setup = plan.setups[0]
+    builtin = setup.scene(Object(subject.model, material=subject.material))
+    pictures = [
+        picture("As written", plan.wrong, renderer.render(setup.scene(subject)), "wrong"),
+        picture("Built-in shading", plan.right, renderer.render(builtin), "right"),
+    ]
+    if not _takes_a_light(subject):  # Such a shader often draws its normals.
+        normals = renderer.render(builtin, show="normals")
+        pictures.append(picture("True normals", "In view space, as 0.5 + 0.5 * n.", normals))
+    return setup, pictures, "No fix was verified, so the built-in shading stands in for one."
+
+
+def _takes_a_light(obj: Object) -> bool:
+    """A shader that has a light of its own, or none, takes no notice of the scene's."""
+    return any(b.meaning in _LIGHT_PLACES and b.value is None for b in bind(obj).bindings)
 
 
 def _dressed(obj: Object) -> Object:
     """With studs for any normal map that the shader reads, as the user's own may be too faint."""
-    samplers = {binding.name for binding in bind(obj).bindings if binding.meaning == "normal_map"}
-    textures = {name: props.studs() if name in samplers else t for name, t in obj.textures.items()}
-    material = Material(normal_map=props.studs() if samplers else None)
-    return replace(obj, material=material, textures=textures)
-
-
-def _compared(pair: Pair[Setup], plan: Plan, is_fixed: bool) -> list[Picture]:
-    written = picture("As written", plan.wrong, pair.wrong, "wrong")
-    if not is_fixed:
-        caption = f"For comparison; its colors may differ. {plan.right}"
-        return [written, picture("Built-in shading", caption, pair.right, "right")]
-    fixed = picture("With the fix", plan.right, pair.right, "right")
-    return [written, fixed, *difference_if_subtle(pair)]
+    samplers = {b.name: "normal_map" for b in bind(obj).bindings if b.meaning == "normal_map"}
+    if not samplers:
+        return replace(obj, material=Material())
+    in_object_space = any(part.material.normal_space == "object" for part in obj.parts)
+    space: Literal["object", "tangent"] = "object" if in_object_space else "tangent"
+    given = samplers.keys() & obj.textures.keys()
+    return replace(
+        obj,
+        material=Material(normal_map=props.studs(), normal_space=space),
+        textures={name: texture for name, texture in obj.textures.items() if name not in given},
+        bind={**obj.bind, **{name: samplers[name] for name in given}},
+    )
 
 
 def _values(renderer: Renderer, scene: Scene, finding: Finding, proof: Proof) -> Iterator[Picture]:
@@ -68,5 +100,13 @@ def _values(renderer: Renderer, scene: Scene, finding: Finding, proof: Proof) ->
         # An expression may be cut short with an ellipsis, or be a matrix.
         with suppress(InputError, ShaderError):
             shown = show(scene, f"{finding.file}:{finding.line}:{expression}", renderer=renderer)
-            legend = shown.legend.rpartition(": ")[2]
-            yield picture(f"`{expression}`", f"As written: {legend}.", shown)
+            if _varies(shown):
+                legend = shown.legend.rpartition(": ")[2]
+                yield picture(f"`{expression}`", f"As written: {legend}.", shown)
+
+
+def _varies(shown: Image) -> bool:
+    """A picture of one color proves nothing."""
+    assert shown.values is not None
+    values = shown.values[shown.floats[..., 3] > 0]
+    return not np.allclose(values, values[:1], rtol=0.01)
