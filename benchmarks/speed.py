@@ -52,6 +52,7 @@ ROWS = (
     Row("cold, 1,000,000 triangles", "cold", "1000000", "f3d", 0.6, lighter=True),
     Row("orbit, 100,000 triangles", "orbit", "100000", "pyvista", 1.1),
     Row("orbit, 1,000 objects", "crowd", "crowd", "pyvista", 2.5),
+    Row("cold, 10,000,000 triangles", "cold", "10000000", "f3d", 0.6),  # Only when asked for.
 )
 
 
@@ -160,7 +161,7 @@ def report(row: Row, runs: dict[str, list[Run]]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--rows", type=int, nargs="+", choices=(1, 2, 3, 4), default=(1, 2, 3, 4))
+    parser.add_argument("--rows", type=int, nargs="+", choices=range(1, 6), default=(1, 2, 3, 4))
     parser.add_argument("--only", nargs="+", choices=RENDERERS, default=RENDERERS)
     about = "empty Mesa's shader cache before every run, as on a machine's very first"
     parser.add_argument("--empty-cache", action="store_true", help=about)

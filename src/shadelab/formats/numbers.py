@@ -19,6 +19,7 @@ T = TypeVar("T")
 BLOCK = 1 << 19  # Bytes. The arrays made from one block stay in the cache.
 SPACE, NEWLINE = ord(" "), ord("\n")
 _POWERS_OF_TEN = 10.0 ** np.arange(19)
+_LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
 # What web pages and word processors put in. A BOM turns up midway in files that were joined.
 _LOOKALIKES = {"\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
 _COMMENT = re.compile(rb"(?i)#(?!(?<=1\.#)(?:IND|INF|[QS]NAN))[^\n]*")  # But not 1.#INF.
@@ -135,7 +136,9 @@ class Words:
         return int(np.searchsorted(self.totals, word, side="right"))
 
     def integers(self) -> Array:
-        values = self._integers(self.text)
+        values = self._naturals()
+        if values is None:
+            values = self._integers(self.text)
         if values is not None:
             return values
         floats = self.floats()
@@ -155,6 +158,25 @@ class Words:
             if values is None:
                 raise self._fault(mended)
         return values
+
+    def _naturals(self) -> Array | None:
+        """Words of up to eight digits, as indices are. Each is worked on as one 64-bit number."""
+        solid = self.codes > SPACE
+        digits = np.zeros(8 + len(self.codes), np.uint8)
+        np.multiply(self.codes - ord("0"), solid, out=digits[8:])
+        reaches = np.diff(self.ends, prepend=-1)  # Back to the word before.
+        if digits.max() > 9 or solid[self.ends[reaches > 8] - 8].any():
+            return None
+        last_eights = np.ndarray(len(self.codes), "<u8", digits, offset=1, strides=(1,))
+        words = last_eights[self.ends] & _LAST_BYTES.take(reaches, mode="clip")
+        # Neighbors join into 2, 4 and then 8 digits.
+        for bits, scale, mask in ((8, 10, 0xFF00FF00FF00FF), (16, 100, 0xFFFF0000FFFF)):
+            words *= 1 + (scale << bits)
+            words >>= bits
+            words &= mask
+        words *= 1 + (10_000 << 32)
+        words >>= 32
+        return np.asarray(words.view(np.int64))
 
     def _decimals(self) -> Array | None:
         """Numbers with no exponent, read as integers and scaled: NumPy does that twice as fast."""
