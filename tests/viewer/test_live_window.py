@@ -249,7 +249,7 @@ def test_python_gets_the_scene_back_from_a_high_dpi_window(launch, display):
         "import dataclasses, shadelab; from shadelab.viewer.app import view\n"
         "scene = shadelab.load('cube', 'a.vert', 'a.frag')\n"
         "renderer = shadelab.Renderer(); renderer.render(scene)\n"  # It outlives the window.
-        "print(renderer.render(view(dataclasses.replace(scene, size=(520, 600)))).size)"
+        "print(renderer.render(view(dataclasses.replace(scene, size=(260, 300)))).size)"
     )
     set_dpi(192)
     try:

@@ -71,6 +71,7 @@ class Window:
         self._dropped: list[list[Path]] = []
         self._pressed: list[str] = []  # As in "Ctrl+S".
         self._title = ""
+        self._visible = True
         self._scale = self._wanted_scale()
         io = imgui.get_io()
         io.ini_filename = None
@@ -87,7 +88,7 @@ class Window:
             prev_scroll_callback=self._wake,
             prev_window_focus_callback=self._wake,
         )
-        glfw.set_framebuffer_size_callback(handle, self._wake)
+        glfw.set_framebuffer_size_callback(handle, self._resized)
         glfw.set_window_refresh_callback(handle, self._wake)
         glfw.set_window_content_scale_callback(handle, self._wake)
         glfw.set_cursor_enter_callback(handle, self._entered)
@@ -99,8 +100,7 @@ class Window:
         canvas, layout = Canvas(), Layout()
         glfw.show_window(self.handle)
         while not glfw.window_should_close(self.handle) and not layout.state.quitting:
-            visible = all(glfw.get_framebuffer_size(self.handle))
-            if self._frames and visible:
+            if self._frames and self._visible:
                 glfw.poll_events()
             else:
                 wait = session.document.watcher.due - time.monotonic()
@@ -110,9 +110,9 @@ class Window:
                 self._wake()
             if session.update():
                 self._wake()
-            if visible and not self._frames and not layout.state.dragging:
+            if self._visible and not self._frames and not layout.state.dragging:
                 self._frames = _FRAMES if layout.rest(session, canvas) else 0
-            if visible and self._frames:
+            if self._visible and self._frames:
                 self._frames -= 1
                 self._frame(session, canvas, layout)
 
@@ -159,6 +159,10 @@ class Window:
     def _drop(self, _: object, names: list[str]) -> None:
         self._dropped.append([Path(name) for name in names])
 
+    def _resized(self, _: object, width: int, height: int) -> None:
+        self._visible = bool(width and height)  # A minimized window has no size on Windows.
+        self._wake()
+
     def _entered(self, _: object, inside: int) -> None:
         if not inside and not any(imgui.get_io().mouse_down):
             imgui.get_io().add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
@@ -178,7 +182,7 @@ class Window:
         monitor = glfw.get_primary_monitor()
         screen = glfw.get_monitor_workarea(monitor)[2:] if monitor else (1920, 1080)
         most = screen[0] - extra[0], screen[1] - extra[1] - round(40 * scale)  # A title bar.
-        size = [round(side / density) for side in scene.size]
+        size = [round(scale * side) for side in scene.size]
         if scene.size == Scene.size or size[0] > most[0] or size[1] > most[1]:
             size = [min(round(scale * _USUAL_PICTURE[axis]), most[axis]) for axis in (0, 1)]
         least = [round(scale * side) for side in _LEAST_WINDOW]
