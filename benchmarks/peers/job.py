@@ -13,7 +13,7 @@ COLD_SIZE, ORBIT_SIZE = (1024, 768), (512, 512)
 FOV, NEAR, FAR = 40.0, 0.5, 10.0
 TO_LIGHT = (0.3, 0.8, 0.52)
 AMBIENT, SPECULAR, SHININESS = 0.1, 0.2, 32.0
-_FRAMES, _WARM_UP = 40, 3
+_FRAMES, _FEW_FRAMES = 60, 6  # The few are for what takes over a tenth of a second each.
 
 
 def arguments():
@@ -68,8 +68,12 @@ def timed_turn(frames, out):
     """The same for `frames(eyes)`, which gives each picture in turn."""
     from PIL import Image
 
-    *_, warm = frames([eye()] * _WARM_UP)
+    def rate(count):
+        start = time.perf_counter()
+        drawn = sum(1 for _ in frames(eye(index / count) for index in range(count)))
+        return drawn / (time.perf_counter() - start)
+
+    *_, warm = frames([eye()] * 2)
     Image.fromarray(warm[..., :3]).save(out)
-    start = time.perf_counter()
-    count = sum(1 for _ in frames(eye(index / _FRAMES) for index in range(_FRAMES)))
-    print(count / (time.perf_counter() - start))
+    trial = rate(_FEW_FRAMES)
+    print(rate(_FRAMES) if trial > 10 else trial)

@@ -115,4 +115,4 @@ def _in_world(placed: Placed, obj: Object) -> dict[str, Array]:
 
 
 def _starts(counts: Array) -> Array:
-    return np.cumsum(counts) - counts
+    return np.asarray(np.cumsum(counts) - counts)
