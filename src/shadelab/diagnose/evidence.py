@@ -12,7 +12,7 @@ from shadelab.diagnose.experiment.specimen import Specimen, against_the_light
 from shadelab.diagnose.reading.cosines import Cosine, find_cosines
 from shadelab.diagnose.reading.makeup import Makeup
 from shadelab.diagnose.reading.roles import Roles, Target
-from shadelab.diagnose.reading.shapes import is_named, is_spatial
+from shadelab.diagnose.reading.shapes import is_named
 from shadelab.diagnose.reading.spaces import Spaces
 from shadelab.diagnose.writer import Writer
 from shadelab.flow.graph import Value, ancestors
@@ -39,7 +39,7 @@ class Reach:
         if is_generated(bound, "fragment"):
             ends += [value for outputs in graph.outputs.values() for value in outputs.values()]
         live = shading.union(ancestors(*ends, control=True))
-        ends = [value for value in graph.values if is_named(value) and is_spatial(value)]
+        ends = [value for value in graph.values if is_named(value) and value.type.rows >= 3]
         ends += [g.condition for guards in {v.guards for v in live} for g in guards]
         wanted = live.union(ancestors(*ends))
         return cls(shading, live, tuple(value for value in graph.values if value in wanted))
@@ -51,20 +51,24 @@ def is_generated(bound: BoundShader, stage: str) -> bool:
 
 
 class Evidence:
-    def __init__(self, bench: Bench, reach: Reach, setting: Setting, base: Run) -> None:
+    """`spoiled` holds the values that faults found so far explain, under any setting."""
+
+    def __init__(
+        self, bench: Bench, reach: Reach, setting: Setting, base: Run, spoiled: set[Value]
+    ) -> None:
         self.bound, self.graph, self.reach = bench.bound, bench.bound.graph, reach
         self.setting, self.specimen, self.base = setting, setting.specimen, base
         self.writer = Writer(self.bound)
         self._bench = bench
         self._backlit: dict[Target, Run] = {}
-        self._spoiled: set[Value] = set()
+        self._spoiled = spoiled
         self.makeup = Makeup(self.bound, base)
         self.meanings = set(self.makeup.meaning.values())
         rechosen = {s: self.run(variations.rechosen(self.specimen, s)) for s in self._spaces()}
         self.spaces = Spaces(self.graph, reach.live, base, rechosen)
         self.roles = Roles(self.graph, base, self.spaces, self.makeup)
         self.cosines: list[Cosine] = find_cosines(
-            self.graph, reach.shading, base, self.spaces, self.roles
+            self.graph, reach.shading, base, self.spaces, self.roles, self.makeup
         )
 
     def _spaces(self) -> Iterator[Space]:

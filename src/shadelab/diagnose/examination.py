@@ -27,6 +27,7 @@ from shadelab.gpu.device import Device
 
 #: Causes come before what they could cause: a rule skips the values that an earlier one explains.
 _RULES = (
+    undefined.unset_values,
     matrices.matrix_order,
     normal_maps.normal_map_range,
     matrices.translated_direction,
@@ -40,7 +41,6 @@ _RULES = (
     light.unclamped_light,
     light.backlit_specular,
     undefined.undefined_value,
-    undefined.unset_values,
     matrices.matrix_product,
 )
 
@@ -81,8 +81,9 @@ def _explore(bench: Bench, reach: Reach, specimen: Specimen) -> Examination:
 def _apply_rules(bench: Bench, reach: Reach, runs: Iterable[tuple[Setting, Run]]) -> Examination:
     examination = Examination()
     seen: set[object] = set()  # A function that is called twice has its fault twice.
+    spoiled: set[Value] = set()
     for setting, base in runs:
-        evidence = Evidence(bench, reach, setting, base)
+        evidence = Evidence(bench, reach, setting, base, spoiled)
         examination.evidence.append(evidence)
         for fault in (fault for rule in _RULES for fault in rule(evidence)):
             key = (fault.rule, fault.location.file) if fault.severity == "note" else fault.key

@@ -9,6 +9,7 @@ from shadelab.binding.bind import BoundShader
 from shadelab.binding.meanings import MATRICES, Binding
 from shadelab.diagnose.fault import Edit, Patch
 from shadelab.diagnose.reading.makeup import Kind
+from shadelab.diagnose.reading.shapes import describe
 from shadelab.errors import Location
 from shadelab.flow.graph import Value
 from shadelab.language import syntax
@@ -36,6 +37,8 @@ class Writer:
 
     def expression(self, value: Value, change: Callable[[str], str]) -> Edit | None:
         """Rewrite the expression that computes `value`."""
+        if self.is_hlsl:
+            return self._described(value, value.location, change)
         return self._node(value.expression, value.stage, change)
 
     def operand(self, user: Value, operand: Value, change: Callable[[str], str]) -> Edit | None:
@@ -43,6 +46,8 @@ class Writer:
         nodes = _operand_nodes(user.expression)
         if user.op == "assign":
             return self.stored(user, change)
+        if self.is_hlsl:
+            return self._described(operand, user.location, change)
         if len(nodes) != len(user.arguments):
             return None
         return self._node(nodes[user.arguments.index(operand)], user.stage, change)
@@ -66,10 +71,16 @@ class Writer:
     def word(self, location: Location, name: str, new: str) -> Edit | None:
         return self._search(rf"(?<![\w.]){re.escape(name)}(?!\w)", location, lambda _: new)
 
+    def _described(self, value: Value, near: Location, change: Callable[[str], str]) -> Edit | None:
+        """A translation's tokens are not the user's, so look for what the value is said to be."""
+        words = re.findall(r"\d[\d.]*|\w+|\S", describe(value, 9))
+        parts = [r"\d[\d.]*f?" if word[0].isdigit() else re.escape(word) for word in words]
+        return self._search(r"(?<![\w.])" + r"\s*".join(parts) + r"(?!(?<=\w)\w)", near, change)
+
     def _node(
         self, node: syntax.Expression | None, stage: Stage, change: Callable[[str], str]
     ) -> Edit | None:
-        """By its words, since a macro or a translation leaves no exact columns."""
+        """By its words, since a macro leaves no exact columns."""
         if node is None:
             return None
         tokens = self._bound.program.units[stage].tokens[node.first : node.last + 1]

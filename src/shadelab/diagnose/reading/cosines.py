@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from shadelab.diagnose.experiment.run import Run
+from shadelab.diagnose.reading.makeup import Makeup
 from shadelab.diagnose.reading.roles import Role, Roles
 from shadelab.diagnose.reading.shapes import is_scale, number
 from shadelab.diagnose.reading.spaces import Spaces
@@ -31,6 +32,7 @@ class Cosine:
     operands: tuple[Value, Value]  # In the order N, R, H, A.
     roles: tuple[Role, Role]
     uses: tuple[Use, ...]
+    lights: frozenset[Value]  # The inputs that place its lights.
 
     @property
     def aims(self) -> set[str]:
@@ -53,7 +55,12 @@ _CONE = {("light", True), ("light", False)}
 
 
 def find_cosines(
-    graph: Graph, shading: Collection[Value], base: Run, spaces: Spaces, roles: Roles
+    graph: Graph,
+    shading: Collection[Value],
+    base: Run,
+    spaces: Spaces,
+    roles: Roles,
+    makeup: Makeup,
 ) -> list[Cosine]:
     """Also settles which way each constant direction points: the way that lights the surface."""
     cosines = []
@@ -63,7 +70,8 @@ def find_cosines(
             if left in roles.of and right in roles.of and left.origin is not right.origin:
                 a, b = sorted((left, right), key=lambda v: "NTBRHA".index(roles.of[v].letter))
                 uses = tuple(uses_of(value, graph, shading, spaces))
-                cosines.append(Cosine(value, (a, b), (roles.of[a], roles.of[b]), uses))
+                lights = makeup.lights[a] | makeup.lights[b]
+                cosines.append(Cosine(value, (a, b), (roles.of[a], roles.of[b]), uses, lights))
     for cosine in cosines:
         normal, aim = cosine.roles
         sign = next((use.sign for use in cosine.uses if use.sign), 0)

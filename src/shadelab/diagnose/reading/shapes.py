@@ -137,6 +137,8 @@ def _in_hlsl(value: Value, depth: int) -> str | None:
     first = value.arguments[0]
     if application(value) or is_matrix_product(value):
         return f"mul({describe(value.arguments[1], depth - 1)}, {describe(first, depth - 1)})"
+    if value.op == "clamp" and [number(bound) for bound in value.arguments[1:]] == [0, 1]:
+        return f"saturate({describe(first, depth - 1)})"
     if value.op == "construct" and len(value.arguments) == 1:
         return f"({_type_name(value)}){_operand(first, depth)}"
     return None

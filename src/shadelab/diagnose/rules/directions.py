@@ -8,7 +8,7 @@ from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.cosines import Cosine, Use
 from shadelab.diagnose.reading.shapes import describe, is_named
-from shadelab.diagnose.reading.tracing import behind, definition, is_parameter, lineage, trail
+from shadelab.diagnose.reading.tracing import behind, definition, is_parameter, trail
 from shadelab.diagnose.writer import negated
 from shadelab.flow.graph import Value
 
@@ -35,21 +35,16 @@ def reversed_vectors(evidence: Evidence) -> Iterator[Fault]:
     kinds: defaultdict[object, list[Cosine]] = defaultdict(list)
     for cosine in evidence.cosines:
         if cosine.kind != "other" and _verdicts(evidence, cosine):
-            kinds[cosine.kind, _lights(evidence, cosine), cosine.roles[1].letter].append(cosine)
+            kinds[cosine.kind, cosine.lights, cosine.roles[1].letter].append(cosine)
     wrong = [g[0] for g in kinds.values() if not any(any(_verdicts(evidence, c)) for c in g)]
-    blamed: set[Value] = set()
     for cosine in sorted(wrong, key=lambda cosine: cosine.kind != "diffuse"):
         culprit = _culprit(evidence, cosine)
-        is_new = all(blamed.isdisjoint(behind(operand)) for operand in cosine.operands)
-        if is_new and evidence.is_sound(cosine.value) and not _is_meant(evidence, cosine, culprit):
+        if evidence.is_sound(cosine.value) and not _is_meant(evidence, cosine, culprit):
             yield _reversed(evidence, cosine, culprit)
-        blamed.update(v for v in lineage(culprit) if v.expression and _is_backwards(evidence, v))
+            for value in behind(culprit):
+                if _is_backwards(evidence, value) and evidence.makeup.kind.get(value) != "point":
+                    evidence.spoil(value)
         evidence.spoil(cosine.value)
-
-
-def _lights(evidence: Evidence, cosine: Cosine) -> frozenset[Value]:
-    first, second = (evidence.makeup.lights[operand] for operand in cosine.operands)
-    return first | second
 
 
 def _verdicts(evidence: Evidence, cosine: Cosine) -> list[bool]:
@@ -76,7 +71,7 @@ def _is_meant(evidence: Evidence, cosine: Cosine, culprit: Value) -> bool:
     """A switch may turn normals inside out, and one uniform may aim a sun and a spot two ways."""
     if evidence.roles.letter(culprit) == "N":
         return bool(evidence.setting.switches)
-    aims = {v for v in _lights(evidence, cosine) if evidence.makeup.meaning[v] != "light_position"}
+    aims = {v for v in cosine.lights if evidence.makeup.meaning[v] != "light_position"}
     return cosine.kind == "cone" and any(
         len(set(evidence.graph.users[aim])) > 1 or evidence.makeup.meaning[aim] == "to_light"
         for aim in aims
@@ -107,7 +102,7 @@ def _reversed(evidence: Evidence, cosine: Cosine, culprit: Value) -> Fault:
     turns = [value for value in turns if evidence.roles.letter(value) not in ("T", "B")]
     related = [Place(v.location, f"`{describe(v)}` {_way(evidence, v)[0]}") for v in turns[:3]]
     stores = [v for v in behind(culprit) if v.op == "assign" and _is_backwards(evidence, v)]
-    stores.sort(key=lambda store: is_parameter(store) or store.arguments[0].op == "normalize")
+    stores.sort(key=is_parameter)
     related += _rival(evidence, cosine)
     related += map(definition, filter(is_named, stores))
     related += [place for operand in (culprit, *cosine.operands) for place in trail(operand)]
@@ -125,10 +120,10 @@ def _reversed(evidence: Evidence, cosine: Cosine, culprit: Value) -> Fault:
 
 def _rival(evidence: Evidence, cosine: Cosine) -> list[Place]:
     """A direction from the host may point either way, so the diffuse term may be the one at fault."""
-    aims = {v for v in _lights(evidence, cosine) if evidence.makeup.kind.get(v) != "point"}
+    aims = {v for v in cosine.lights if evidence.makeup.kind.get(v) != "point"}
     is_constant = any(t.what == "fixed" for role in cosine.roles for t in role.targets)
     for other in evidence.cosines:
-        shares = is_constant or aims & _lights(evidence, other)
+        shares = is_constant or aims & other.lights
         if other.kind == "diffuse" and other is not cosine and shares:
             here = Place(other.value.location, "the diffuse term takes the light the other way")
             return [here, *trail(other.operands[1])][:2]

@@ -33,7 +33,9 @@ def not_normalized(evidence: Evidence) -> Iterator[Fault]:
     for value in evidence.suspects():
         for operand in _needs_unit(evidence, value) if value in evidence.reach.shading else ():
             # What is made of a vector of the wrong length, as a reflection is, is no new fault.
-            is_made_wrong = not used_wrongly.isdisjoint(lineage(operand))
+            is_made_wrong = not used_wrongly.isdisjoint(lineage(operand)) or (
+                evidence.roles.letter(operand) == "R" and offenders
+            )
             if not is_made_wrong and (verdict := _verdict(evidence, operand)):
                 used_wrongly.add(value)
                 root = _root(evidence, operand)

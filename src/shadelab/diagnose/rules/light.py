@@ -109,6 +109,10 @@ def backlit_specular(evidence: Evidence) -> Iterator[Fault]:
         lit = {c.roles[1].targets[0] for c in evidence.cosines if c.kind == "diffuse"}
         targets = [t for role in cosine.roles for t in role.targets if t.what != "eye" and t.sense]
         light = next((t for t in targets if t in lit), targets[0] if targets else None)
+        # A diffuse term that is at fault may be what should have shut the highlight off.
+        diffuse = [c for c in evidence.cosines if c.kind == "diffuse" and c.lights == cosine.lights]
+        if not all(evidence.is_sound(c.value) for c in diffuse):
+            continue
         if light and (reached := _shines(evidence, cosine, light)):
             yield _backlit(evidence, cosine, light, reached)
 
@@ -154,7 +158,7 @@ def _backlit(
     evidence: Evidence, cosine: Cosine, light: Target, reached: dict[Value, Array]
 ) -> Fault:
     order = sorted(reached, key=evidence.graph.order.__getitem__)
-    power = next((value for value in order if value.op == "pow"), cosine.value)
+    power = next((v for v in order if v.op == "pow" and v.type.is_scalar), cosine.value)
     later = [v for v in order[order.index(power) :] if v.op not in COPIES and v.expression]
     tests = [guard.condition for value in (power, *later[:6]) for guard in value.guards]
     tests += [chooser for value in order for chooser in value.choosers]

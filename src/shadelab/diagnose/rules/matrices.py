@@ -7,7 +7,8 @@ import numpy as np
 
 from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
-from shadelab.diagnose.reading.origins import Origin, matrix_definitions, moves_to
+from shadelab.diagnose.moves import moves_to
+from shadelab.diagnose.origins import Origin, matrix_definitions
 from shadelab.diagnose.reading.shapes import application, describe, is_matrix_product
 from shadelab.diagnose.reading.tracing import name_of, trail
 from shadelab.flow.graph import Value

@@ -10,8 +10,15 @@ from shadelab.binding import words
 from shadelab.diagnose.evidence import Evidence, is_generated
 from shadelab.diagnose.experiment import variations
 from shadelab.diagnose.fault import Fault, Patch, Place
-from shadelab.diagnose.reading.origins import Origin, moves_to, origins, places
-from shadelab.diagnose.reading.shapes import application, describe, is_matrix_product, is_transform
+from shadelab.diagnose.moves import moves_to
+from shadelab.diagnose.origins import Origin, origins, places
+from shadelab.diagnose.reading.shapes import (
+    application,
+    describe,
+    holder,
+    is_matrix_product,
+    is_transform,
+)
 from shadelab.diagnose.reading.spaces import Clash
 from shadelab.diagnose.reading.tracing import behind, lineage, name_of, trail
 from shadelab.diagnose.writer import tight
@@ -32,16 +39,23 @@ class _Case:
     found: Space
     also: list[Clash] = field(default_factory=list)
 
+    @property
+    def roots(self) -> set[Value]:
+        """Cases that share one have one cause."""
+        matrix = [self.clash.left.origin] if is_transform(self.clash.left) else []
+        return {*matrix, *(origin.root for origin in self.culprits)}
+
 
 def mixed_spaces(evidence: Evidence) -> Iterator[Fault]:
     clashes = [clash for clash in evidence.spaces.clashes if evidence.is_sound(clash.at)]
     votes = _votes(evidence) if clashes else Counter()
+    counts = Counter(
+        o.root for c in clashes for a in (c.left, c.right) for o in origins(evidence, a)
+    )
     cases: list[_Case] = []
     for clash in clashes:
-        case = _judge(evidence, clash, votes)
-        culprits = {origin.root for origin in case.culprits}
-        earlier = next((c for c in cases if culprits & {o.root for o in c.culprits}), None)
-        if earlier:
+        case = _judge(evidence, clash, votes, counts)
+        if earlier := next((other for other in cases if other.roots & case.roots), None):
             earlier.also.append(clash)
         elif evidence.is_sound(clash.at):
             cases.append(case)
@@ -68,14 +82,23 @@ def _votes(evidence: Evidence) -> Counter[Space]:
     return votes
 
 
-def _judge(evidence: Evidence, clash: Clash, votes: Counter[Space]) -> _Case:
+def _judge(
+    evidence: Evidence, clash: Clash, votes: Counter[Space], counts: Counter[Value]
+) -> _Case:
+    """Blame what is in the most clashes, and else what is in the less popular space."""
     if is_transform(clash.left):  # The matrix is wrong for the vector, or the vector came wrong.
         operand = [] if is_transform(clash.right) else origins(evidence, clash.right)
         return _Case(clash, [Origin(clash.at)], operand, clash.left_space, clash.right_space)
     sides = [(clash.left, clash.left_space), (clash.right, clash.right_space)]
     if "tangent" in (clash.left_space, clash.right_space):
         votes = Counter({"tangent": 1 if _moves_into_tangent_space(evidence) else -1})
-    (culprit, found), (other, wanted) = sorted(sides, key=lambda side: votes[side[1]])
+        counts = Counter()
+
+    def innocence(side: tuple[Value, Space]) -> tuple[int, int]:
+        found = [origin for origin in origins(evidence, side[0]) if not origin.is_inferred]
+        return -max((counts[origin.root] for origin in found), default=1), votes[side[1]]
+
+    (culprit, found), (other, wanted) = sorted(sides, key=innocence)
     return _Case(clash, origins(evidence, culprit), origins(evidence, other), wanted, found)
 
 
@@ -97,9 +120,10 @@ def _fault(evidence: Evidence, case: _Case) -> Fault:
         advice = f"use a matrix that starts from {clash.right_space} space"
         related = [*trail(clash.left), *related]
         patches = list(_matrix_patches(evidence, clash))
+    theirs = case.wanted if is_transform(clash.left) else case.found
     others = [place for origin in case.others for place in places(evidence, origin)]
-    if case.found != "object":
-        patches += [p for origin in case.others for p in moves_to(evidence, origin, case.found)]
+    if theirs != "object":
+        patches += [p for origin in case.others for p in moves_to(evidence, origin, theirs)]
     again = [Place(c.at.location, "they meet here too") for c in case.also]
     rule = "tangent-frame" if _is_about_the_frame(evidence, clash) else "mixed-spaces"
     if rule == "tangent-frame":
@@ -122,8 +146,9 @@ def _matrix_patches(evidence: Evidence, clash: Clash) -> Iterator[Patch]:
         if applied.by_rows and not writer.is_hlsl:
             swapped = f"{describe(applied.matrix, 9)} * {tight(describe(applied.vector, 9))}"
             yield (writer.expression(clash.at, lambda _: swapped),)
-        if not writer.is_hlsl:
-            yield (writer.operand(clash.at, applied.matrix, "transpose({})".format),)
+        if (store := holder(applied.matrix)) and store.op == "assign":
+            yield (writer.stored(store, "transpose({})".format),)
+        yield (writer.operand(clash.at, applied.matrix, "transpose({})".format),)
     for target in dict.fromkeys([sides.target, "world", "view"]):
         if target:
             yield from moves_to(evidence, Origin(clash.at), target)

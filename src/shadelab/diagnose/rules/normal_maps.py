@@ -8,36 +8,20 @@ from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.experiment import variations
 from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.fault import Fault, Place
-from shadelab.diagnose.reading.shapes import application, describe, is_named, is_scale, is_transform
-from shadelab.diagnose.reading.tracing import behind, definition, lineage, trail
-from shadelab.flow.graph import COPIES, Value
+from shadelab.diagnose.reading.shapes import application, describe, is_named, is_transform
+from shadelab.diagnose.reading.tracing import behind, definition, trail
+from shadelab.flow.graph import COPIES, Value, ancestors
 from shadelab.scene.arrays import dot
 
-_ARITHMETIC = (
-    *COPIES,
-    "+",
-    "-",
-    "*",
-    "/",
-    "negate",
-    "swizzle",
-    "construct",
-    "insert",
-    "merge",
-    "mix",
-    "pow",
-    "fma",
-)
+_ARITHMETIC = {"+", "-", "*", "/", "negate", "mix", "pow", "fma"}
+_PLUMBING = {*COPIES, "swizzle", "construct", "insert", "merge"}
 
 
 def normal_map_range(evidence: Evidence) -> Iterator[Fault]:
     """A decoded x or y is in proportion to the true one, whichever way the map's normal leans."""
-    if "normal_map" not in evidence.meanings or not evidence.meanings & {
-        "normal",
-        "clip_from_object",
-        "clip_from_view",
-        "clip_from_world",
-    }:
+    # A pass over the screen reads its normals from a buffer, which may well hold -1..1.
+    draws_a_mesh = any(m == "normal" or m.startswith("clip_from") for m in evidence.meanings)
+    if "normal_map" not in evidence.meanings or not draws_a_mesh:
         return
     other = evidence.run(variations.rechosen(evidence.specimen, evidence.specimen.map_space))
     texels: dict[Value, Value] = {}  # What is still a color or its decoding, and its lookup.
@@ -45,20 +29,14 @@ def normal_map_range(evidence: Evidence) -> Iterator[Fault]:
         read = next((a for a in value.arguments if a in texels), None)
         if value.op.startswith("tex") and evidence.makeup.vectors[value] == {"normal_map"}:
             texels[value] = value
-        elif read and value in evidence.reach.shading:
-            if not _uses_as_a_vector(evidence, value, texels):
-                if value.op in _ARITHMETIC:
-                    texels[value] = texels[read]
-            elif read.type.is_vector and not _is_centered(evidence, other, read):
-                yield _undecoded(evidence, texels[read], read, value)
-                evidence.spoil(texels[read])
-            elif (
-                read.type.is_scalar
-                and _holds_x_or_y(read)
-                and not _is_centered(evidence, other, read)
-            ):
-                yield _undecoded(evidence, texels[read], read, value)
-                evidence.spoil(texels[read])
+        elif not read or value not in evidence.reach.shading:
+            continue
+        elif not _uses_as_a_vector(evidence, value, texels):
+            if value.op in _ARITHMETIC | _PLUMBING:
+                texels[value] = texels[read]
+        elif _holds_x_or_y(read) and not _is_centered(evidence, other, read):
+            yield _undecoded(evidence, texels, read, value)
+            evidence.spoil(texels[read])
 
 
 def _uses_as_a_vector(evidence: Evidence, value: Value, texels: dict[Value, Value]) -> bool:
@@ -67,8 +45,8 @@ def _uses_as_a_vector(evidence: Evidence, value: Value, texels: dict[Value, Valu
     return any(a not in texels and evidence.roles.letter(a) for a in value.arguments)
 
 
-def _holds_x_or_y(scalar: Value) -> bool:
-    return scalar.origin.op == "swizzle" and scalar.origin.components[0] < 2
+def _holds_x_or_y(value: Value) -> bool:
+    return value.type.is_vector or (value.origin.op == "swizzle" and value.origin.components[0] < 2)
 
 
 def _is_centered(evidence: Evidence, other: Run, value: Value) -> bool:
@@ -81,16 +59,19 @@ def _is_centered(evidence: Evidence, other: Run, value: Value) -> bool:
     return not samples.any() or (any(found) if value.type.is_scalar else all(found))
 
 
-def _undecoded(evidence: Evidence, lookup: Value, operand: Value, user: Value) -> Fault:
-    stores = [v for v in behind(operand) if v.op == "assign" and is_named(v)]
-    is_raw = list(lineage(operand))[-1] is lookup
-    picked = next((v for v in lineage(operand) if v.op == "swizzle"), lookup)
+def _undecoded(
+    evidence: Evidence, texels: dict[Value, Value], operand: Value, user: Value
+) -> Fault:
+    lookup, steps = texels[operand], [value for value in ancestors(operand) if value in texels]
+    stores = [value for value in steps if value.op == "assign" and is_named(value)]
+    decoding = [value for value in steps if value.op in _ARITHMETIC]
+    picked = next((v for v in reversed(steps) if v.op == "swizzle" and v.type.rows > 2), lookup)
     is_whole = all(u.op in ("assign", "normalize") for u in evidence.graph.users[picked])
     decoded = "{} * 2.0 - 1.0" if is_whole else "({} * 2.0 - 1.0)"
     return Fault(
         "normal-map-range",
         "error",
-        lookup.location if is_raw else operand.origin.location,
+        (decoding or [lookup])[0].location,
         f"the texel of `{describe(lookup.arguments[0])}` is used as a vector, "
         "but its 0..1 has not been made -1..1",
         "decode it first: texel * 2.0 - 1.0",
@@ -99,7 +80,7 @@ def _undecoded(evidence: Evidence, lookup: Value, operand: Value, user: Value) -
             Place(user.location, "it is used as a vector here"),
             Place(lookup.location, "it is read here"),
         ],
-        [(evidence.writer.expression(picked, decoded.format),)] if is_raw else [],
+        [(evidence.writer.expression(picked, decoded.format),)] if not decoding else [],
         (describe(operand),),
     )
 

@@ -180,6 +180,7 @@ def _never_set(evidence: Evidence, operand: Value, user: Value) -> Fault:
     stores = [store for store in evidence.graph.users[user] if store.op == "assign"]
     name = describe(operand if holder(operand) or not stores else stores[0])  # As for `a += b`.
     sources = [v for v in ancestors(operand) if v.op == "undefined"]
+    zero = "0.0" if evidence.writer.is_hlsl or operand.type.is_scalar else f"{operand.type}(0.0)"
     return Fault(
         "undefined-value",
         "error",
@@ -187,6 +188,10 @@ def _never_set(evidence: Evidence, operand: Value, user: Value) -> Fault:
         f"`{name}` is used before it is set; some drivers give 0, and others anything",
         "give it a value on every path",
         [Place(source.location, "it is declared here, without a value") for source in sources],
+        [
+            (evidence.writer.word(source.location, name, f"{name} = {zero}"),)
+            for source in sources[:1]
+        ],
     )
 
 

@@ -1,20 +1,13 @@
-"""Where a vector got its space, and how to give it another."""
-
-from __future__ import annotations
+"""Where a vector got its space."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from shadelab.diagnose.fault import Patch, Place
+from shadelab.diagnose.evidence import Evidence
+from shadelab.diagnose.fault import Place
 from shadelab.diagnose.reading.shapes import application, describe, holder, is_named
 from shadelab.diagnose.reading.tracing import definition, is_parameter, vector_operands
-from shadelab.diagnose.writer import tight
 from shadelab.flow.graph import Value, ancestors
-from shadelab.scene.frame import Space
-
-if TYPE_CHECKING:
-    from shadelab.diagnose.evidence import Evidence
 
 _MESH = ("position", "normal", "tangent", "bitangent")
 
@@ -103,58 +96,3 @@ def matrix_definitions(matrix: Value) -> Iterator[Place]:
     """The lines that build a matrix, nearest first."""
     stores = [v for v in ancestors(matrix) if v.op == "assign" and v.type.is_matrix and is_named(v)]
     yield from (definition(store) for store in stores if not holder(store.arguments[0]))
-
-
-def moves_to(evidence: Evidence, origin: Origin, target: Space) -> Iterator[Patch]:
-    """Patches that would leave the vector in `target`."""
-    root, spaces = origin.root, evidence.spaces.of
-    if applied := application(root):
-        source, kind = spaces.get(applied.vector), evidence.makeup.kind.get(applied.vector)
-        if source == target:
-            yield (evidence.writer.expression(root, lambda _: describe(applied.vector, 9)),)
-        elif source:
-            for matrix in evidence.writer.matrices(target, source, kind, root.stage):
-                if applied.vector.type.rows == 3:
-                    matrix = evidence.writer.linear_part(matrix)
-                if matrix.size == applied.vector.type.rows and matrix.by_rows == applied.by_rows:
-                    yield _with_matrix(evidence, root, matrix.code)
-    else:
-        yield from _moved_on_the_way(evidence, origin, target)
-
-
-def _with_matrix(evidence: Evidence, product: Value, code: str) -> Patch:
-    """Change a matrix where it is built if it has no other use, and else where it is applied."""
-    applied = application(product)
-    assert applied
-    store = holder(applied.matrix)
-    if store and store.op == "assign" and not is_parameter(store) and store.stage == product.stage:
-        if len(evidence.graph.users[store]) == 1 or _moves_only_directions(evidence, store):
-            return (evidence.writer.stored(store, lambda _: code),)
-    return (evidence.writer.operand(product, applied.matrix, lambda _: code),)
-
-
-def _moves_only_directions(evidence: Evidence, matrix: Value) -> bool:
-    kinds = [evidence.makeup.kind.get(user) for user in evidence.graph.users[matrix]]
-    return all(kind in ("normal", "direction") for kind in kinds)
-
-
-def _moved_on_the_way(evidence: Evidence, origin: Origin, target: Space) -> Iterator[Patch]:
-    writer, root = evidence.writer, origin.root
-    source, kind = evidence.spaces.of.get(root), evidence.makeup.kind.get(root)
-    if not source:
-        return
-    # The first place in each stage, since a stage may lack the matrix.
-    firsts = {v.stage: v for v in reversed(origin.path) if v.op == "read"}
-    for read in reversed(firsts.values()):
-        users = evidence.graph.users[read]
-        is_operand = any(
-            not user.op.isidentifier() or user.op in ("swizzle", "negate") for user in users
-        )
-        for matrix in writer.matrices(target, source, kind, read.stage):
-            move = writer.moved(matrix, kind, read.type.rows)
-            yield (
-                writer.expression(read, (lambda c, m=move: tight(m(c))) if is_operand else move),
-            )
-    for store in origin.stores if writer.is_hlsl else ():
-        for matrix in writer.matrices(target, source, kind, store.stage):
-            yield (writer.stored(store, writer.moved(matrix, kind, store.type.rows)),)
