@@ -14,7 +14,7 @@ from pathlib import Path
 from shadelab import limits
 from shadelab.errors import InputError
 from shadelab.formats.files import read_text
-from shadelab.language.stages import _STAGES, is_hlsl, without_comments
+from shadelab.language.stages import STAGE_BY_WORD, is_hlsl, without_comments
 from shadelab.scene.shaders import Stage
 
 _INCLUDE = re.compile(r"""#[ \t]*include[ \t]*["<](?:[^">\n]*[/\\])?([^">/\\\n]+)[">]""")
@@ -133,7 +133,7 @@ def _bare_name(path: Path) -> str:
 
 
 def _stage_of_suffix(path: Path) -> Stage | None:
-    stages = (_STAGES.get(suffix[1:].lower()) for suffix in reversed(path.suffixes[-2:]))
+    stages = (STAGE_BY_WORD.get(suffix[1:].lower()) for suffix in reversed(path.suffixes[-2:]))
     return next(filter(None, stages), None)
 
 
@@ -157,12 +157,16 @@ def _words(name: str) -> list[str]:
 
 
 def _stage_of_name(name: str) -> Stage | None:
-    return next((_STAGES[word] for word in reversed(_words(name)) if word in _STAGES), None)
+    return next(
+        (STAGE_BY_WORD[word] for word in reversed(_words(name)) if word in STAGE_BY_WORD), None
+    )
 
 
 def _stem(name: str) -> tuple[str, ...]:
     """`PhongVS`, `phong_frag` and `phong.vertexshader` are all `phong`."""
-    return tuple(w for w in _words(name) if w not in _STAGES and w not in ("shader", "shaders"))
+    return tuple(
+        w for w in _words(name) if w not in STAGE_BY_WORD and w not in ("shader", "shaders")
+    )
 
 
 def _declared(code: str, qualifiers: str) -> frozenset[str]:

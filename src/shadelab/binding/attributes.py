@@ -26,7 +26,7 @@ def read_attributes(table: Table, products: Products) -> None:
         semantic = (given.symbol.semantic or "").rstrip("0123456789")
         if given.type.is_matrix:
             identity = np.eye(given.type.rows, given.type.columns)
-            table.say(given, None, "an instance's matrix: the identity", value=identity)
+            table.say(given, None, "the mesh has no matrices: the identity", value=identity)
         elif (
             words.says(given, "weight") or semantic == "BLENDWEIGHT" or _weighs_bones(table, given)
         ):
@@ -35,10 +35,18 @@ def read_attributes(table: Table, products: Products) -> None:
             table.say(given, None, "the mesh has none", value=np.zeros(4))
         elif semantic in _BY_SEMANTIC:
             table.say(given, _BY_SEMANTIC[semantic], f"its semantic is {semantic}")
-        elif meaning := named_attribute(given):
+        elif (meaning := named_attribute(given)) and not _is_an_initial(given, meaning):
             table.say(given, meaning, "by its name")
     for given in table.unread("attribute"):
-        read_by_use(table, given)
+        if table.meaning_one_of("normal") and (meaning := named_attribute(given)):
+            table.say(given, meaning, "by its name")
+        else:
+            read_by_use(table, given)
+
+
+def _is_an_initial(given: Input, meaning: str) -> bool:
+    """Of attributes `a`, `b` and `c`, the second is likelier the normal than the bitangent."""
+    return meaning != "normal" and len(words.last_words(given)[-1]) == 1 and is_triple(given)
 
 
 def _weighs_bones(table: Table, given: Input) -> bool:
@@ -48,7 +56,7 @@ def _weighs_bones(table: Table, given: Input) -> bool:
 
 def _is_absent(given: Input) -> bool:
     moves_an_instance = words.says(given, "instance") and words.says(given, "position")
-    return moves_an_instance or words.says(given, "bone index offset")
+    return moves_an_instance or words.says(given, "bone index offset velocity")
 
 
 def named_attribute(given: Input) -> str | None:
@@ -74,13 +82,21 @@ def read_by_use(table: Table, given: Input) -> None:
         table.say(given, ("tangent", "bitangent", "normal")[column], "its place in a frame")
     elif is_triple(given) and not table.meaning_one_of("normal") and _is_turned(table, value, uses):
         table.say(given, "normal", "it is used as a direction")
-    elif is_triple(given) and words.says(given, "position vertex"):
+    elif is_triple(given) and words.says(given, "position"):
         table.say(given, "position", "by its name")
     elif is_triple(given) and value not in table.placing:
         table.say(given, "color", "it is no point or direction", guessed=True)
     else:
-        added = any(user.op in "+-" for user, _ in table.uses(value, ("swizzle", "construct")))
-        table.say(given, None, "the mesh has none", value=np.full(4, not added), guessed=True)
+        is_idle_at_1 = words.says(given, "scale size") or not _is_added(table, given)
+        table.say(given, None, "the mesh has none", value=np.full(4, is_idle_at_1), guessed=True)
+
+
+def _is_added(table: Table, given: Input) -> bool:
+    """As in `position + shift`, or `position + time * velocity`."""
+    through = ("swizzle", "construct", *(("*",) if given.type.is_vector else ()))
+    uses = table.uses(table.graph.inputs[given], through)
+    placed = table.computed_from("position")
+    return any(user.op in "+-" and operand not in placed for user, operand in uses)
 
 
 def _is_direction(uses: list[tuple[Value, Value]]) -> bool:

@@ -8,14 +8,17 @@ import numpy as np
 from shadelab.binding.inference import Inference, infer
 from shadelab.binding.lone import completed
 from shadelab.binding.meanings import Binding
+from shadelab.binding.per_object import promote_attributes
 from shadelab.binding.statements import with_overrides
 from shadelab.errors import InputError, log
 from shadelab.flow.build import build_graph
 from shadelab.flow.graph import Graph, Input, Value
+from shadelab.language.emit import Edits, emit
 from shadelab.language.load import load_program
 from shadelab.language.program import Program
+from shadelab.language.source_map import Emitted
 from shadelab.scene.scene import Object
-from shadelab.scene.shaders import Shaders
+from shadelab.scene.shaders import Shaders, Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,28 @@ class BoundShader:
         """One for each element where its index varies; none for a varying that nothing feeds."""
         names = self._names.get(given, ())
         return tuple(binding for binding in self.bindings if binding.name in names)
+
+    def emitted(self) -> dict[Stage, Emitted]:
+        """The stages for a plain picture, which is gray where the shader writes no color."""
+        stages = {stage: emit(self.program, stage) for stage in self.program.units}
+        if self.graph.color is None or self.graph.color.origin.op == "undefined":
+            stages["fragment"] = emit(self.program, "fragment", _in_gray(self.program))
+        return stages
+
+
+def _in_gray(program: Program) -> Edits:
+    unit, edits = program.units["fragment"], Edits()
+    assert unit.main.body
+    where = unit.tokens[unit.main.name_index].location
+    log.warning("%s: the fragment shader writes no color, so the model is drawn gray", where)
+    outputs = [s for s in unit.globals if s.storage == "out" and not s.glsl_name.startswith("gl_")]
+    if not outputs:
+        edits.before(unit.main.first, "out vec4 shadelab_color;")
+        edits.after(unit.main.body.first, "shadelab_color = vec4(0.5, 0.5, 0.5, 1.0);")
+    for output in (output for output in outputs if output.type.is_vector):
+        gray = f"{output.type}(vec4(0.5, 0.5, 0.5, 1.0))"
+        edits.after(unit.main.body.first, f"{output.glsl_name} = {gray};")
+    return edits
 
 
 @dataclass(eq=False)
@@ -51,6 +76,7 @@ def bind(obj: Object) -> BoundShader:
         raise InputError("the object has no shaders of its own to bind")
     if obj.shaders not in _analyses:
         program = completed(load_program(obj.shaders))
+        promote_attributes(program)
         _analyses[obj.shaders] = _Analysis(program, build_graph(program))
     analysis, key = _analyses[obj.shaders], tuple(obj.bind.items())
     if key not in analysis.inferences:

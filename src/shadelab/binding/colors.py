@@ -5,6 +5,7 @@ and its terms suggest. What a term then lacks is multiplied into a uniform that 
 that lack it too, so `light.diffuse * texel` gets the light's color and intensity, and Kd.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -37,13 +38,18 @@ def read_colors(table: Table, terms: list[Term]) -> None:
             sharing.supply(term, need)
     for given in candidates:
         sharing.find_owner(given)
+        sharing.balance(given)
     _count_ambient_once(table)
     _tint_stand_ins(table)
     _scale_bytes(table, candidates)
     for given in filter(_is_color, table.unread()):
         uses = table.uses(table.graph.inputs[given])
         divides = any(user.op == "/" and user.arguments[1] is operand for user, operand in uses)
-        if not divides and (meaning := _named_color(given)):
+        if (
+            not divides
+            and not words.says(given, "uv transform")
+            and (meaning := _named_color(given))
+        ):
             table.say(given, meaning, "by its name", guessed=True)
 
 
@@ -52,8 +58,14 @@ def _count_ambient_once(table: Table) -> None:
     ambients = [i for i in table.meaning_one_of("light_ambient") if not table.readings[i].stated]
     ambients.sort(key=lambda given: (given not in table.owners, not words.is_of_a_light(given)))
     for given in ambients[1:]:
-        if given not in table.owners:
+        if given not in table.owners and not _is_sky_or_ground(table, given):
             table.amend(given, value=np.zeros(()), reason="the ambient light is given elsewhere")
+
+
+def _is_sky_or_ground(table: Table, given: Input) -> bool:
+    """Ambient light that is blended from two colors by the way that the surface faces."""
+    mixes = (user for user, _ in table.uses(table.graph.inputs[given]) if user.op == "mix")
+    return any("normal" in map(table.meaning, inputs_of(mix.arguments[2])) for mix in mixes)
 
 
 def _scale_bytes(table: Table, colors: list[Input]) -> None:
@@ -184,8 +196,12 @@ class _Sharing:
 
     def _ambient_options(self, given: Input, is_named: bool) -> tuple[str, ...]:
         terms = self.terms_of(given)
+        if _is_sky_or_ground(self._table, given):
+            return ("light_ambient",)
         if self._table.meaning_one_of("light_ambient") and not is_named:
             is_alone = all(term.inputs == (given,) for term in terms)
+            if all("material_diffuse" in self._has(term) for term in terms):
+                return ("light_ambient",)
             return ("material_emissive",) if is_alone else ("material_ambient",)
         # Beside a `diffuse` that is the material's, an `ambient` is too, unless it multiplies that.
         apart = (i for i in self._terms if not any(i in term.inputs for term in terms))
@@ -201,14 +217,27 @@ class _Sharing:
             if owner := owner_by_name(self._table, given, list(lights)):
                 self._table.owners.setdefault(given, owner)
 
+    def balance(self, given: Input) -> None:
+        """Undo what the input that holds a light's intensity does beyond the built-in equation."""
+        table, terms = self._table, self.terms_of(given)
+        known = table.readings.get(given)
+        if not known or "light_intensity" not in (known.meaning, *known.factors):
+            return
+        ambients = [term for term in terms if term.kind == "ambient"]
+        for term in (term for term in ambients if not term.faded):
+            own = [i for i in term.inputs if self._kinds(i) == {"ambient"} and table.meaning(i)]
+            own = [i for i in own if table.readings[i].storage == "uniform"]
+            if own and not table.readings[own[0]].stated:
+                table.amend(own[0], divisors=("light_intensity",))
+            else:
+                table.brightens_ambient = True
+        if not ambients and any(t.over_pi and "material_diffuse" in self._has(t) for t in terms):
+            table.amend(given, scale=math.pi)
+
     def supply(self, term: Term, need: str) -> None:
         """Multiply `need` into one of the term's inputs, if the term lacks it."""
         has = self._has(term)
-        if (
-            need in has
-            or not self._is_lit
-            or (need == "material_ambient" and "material_diffuse" in has)
-        ):
+        if not self._is_lit or not self._lacks(term, need):
             return
         able = [given for given in term.inputs if self._can_take(given, need)]
         takers = [i for i in able if all(self._lacks(other, need) for other in self.terms_of(i))]
@@ -216,12 +245,17 @@ class _Sharing:
             # The light has one color for all its terms, so the ambient is brightened too.
             colors = [given for given in able if self._table.meaning(given) == "light_color"]
             takers = [given for given in colors if not self._is_taken(given, need)]
+        if need == "material_diffuse" and not takers and "color" in has:
+            # Vertex colors are white in most meshes, so the material goes wherever they do.
+            takers = [i for i in able if all("color" in self._has(t) for t in self.terms_of(i))]
         if takers:
             taker = min(takers, key=lambda given: self._reluctance(given, need))
             self._table.amend(taker, factors=(*self._table.readings[taker].factors, need))
 
     def _lacks(self, term: Term, need: str) -> bool:
-        return need in _NEEDS[term.kind] and need not in self._has(term)
+        has = self._has(term)
+        is_colored = need == "material_ambient" and "material_diffuse" in has
+        return need in _NEEDS[term.kind] and need not in has and not is_colored
 
     def _can_take(self, given: Input, need: str) -> bool:
         known, terms = self._table.readings.get(given), self.terms_of(given)

@@ -21,9 +21,7 @@ def explain(bound: BoundShader, frame: Frame) -> str:
     rows = [("name", "meaning", "space", "value", "reason")]
     described = [(b, _value(b, values.get(b.glsl_name), frame)) for b in bindings]
     # A run of an array's elements that are all alike takes one row.
-    for _, run in groupby(
-        described, lambda pair: (re.sub(r"\[\d+\]", "[]", pair[0].name), pair[1])
-    ):
+    for _, run in groupby(described, lambda pair: (*_kind(pair[0]), pair[1])):
         (first, value), *others = run
         name = first.name
         if others:
@@ -43,6 +41,10 @@ def explain(bound: BoundShader, frame: Frame) -> str:
     return "\n".join(lines)
 
 
+def _kind(binding: Binding) -> tuple[str, str]:
+    return re.sub(r"\[\d+\]", "[]", binding.name), _meaning(binding)
+
+
 def _unused(bound: BoundShader) -> list[str]:
     used = {given.symbol.name for given in bound.graph.inputs}
     symbols = (symbol for unit in bound.program.units.values() for symbol in unit.globals)
@@ -53,6 +55,8 @@ def _unused(bound: BoundShader) -> list[str]:
 def _meaning(binding: Binding) -> str:
     """Its meaning in full, as in `light_color * light_intensity`."""
     text = " * ".join(filter(None, (binding.meaning, *binding.factors)))
+    text += "".join(f" / {divisor}" for divisor in binding.divisors)
+    text += "" if binding.component is None else f".{'xyz'[binding.component]}"
     text += f" * {binding.scale:.3g}" if binding.scale != 1 else ""
     packed = [f"{'xyzw'[component]}: {meaning}" for component, meaning in binding.packed]
     text = ", ".join(filter(None, (text, *packed, "transposed" * binding.transposed))) or "-"

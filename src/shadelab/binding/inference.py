@@ -11,7 +11,7 @@ from shadelab.binding.fixed_function import read_fixed_function
 from shadelab.binding.initializers import Initializers
 from shadelab.binding.leftovers import read_leftovers
 from shadelab.binding.lights import Lights, group_lights
-from shadelab.binding.meanings import Binding, is_of_one_light
+from shadelab.binding.meanings import SPATIAL, Binding, is_of_one_light
 from shadelab.binding.products import Products
 from shadelab.binding.roles import read_roles
 from shadelab.binding.samplers import flips_v, read_samplers
@@ -19,7 +19,7 @@ from shadelab.binding.scalars import read_scalars
 from shadelab.binding.settings import read_settings
 from shadelab.binding.spaces import read_spaces
 from shadelab.binding.statements import read_statements
-from shadelab.binding.switches import find_switches, set_switches
+from shadelab.binding.switches import find_switches, read_blends, set_switches
 from shadelab.binding.table import Table
 from shadelab.binding.terms import lighting_terms
 from shadelab.binding.vectors import Vectors
@@ -46,16 +46,20 @@ def infer(program: Program, graph: Graph, stated: Mapping[str, str]) -> Inferenc
     vectors = Vectors(table, products)
     read_roles(table, vectors)
     by_rows = read_spaces(table, products, vectors)
+    followers = _followers(table, vectors)
     group_lights(table, vectors)
-    lights = Lights(table, vectors, read_scalars(table, vectors))
+    falloffs = read_scalars(table, vectors)
+    lights = Lights(table, vectors, falloffs)
     switches = find_switches(table)
     read_settings(table)
-    terms = lighting_terms(table, vectors)
+    terms = lighting_terms(table, vectors, falloffs)
     read_samplers(table, vectors, terms)
     read_colors(table, terms)
     initializers = Initializers(program)
-    map_switches = set_switches(table, vectors, switches, initializers)
+    map_switches = set_switches(table, vectors, switches, initializers) | read_blends(table)
     read_leftovers(table)
+    for trio in vectors.trios.values():
+        _share_out_components(table, trio, followers)
 
     bindings = {
         given: tuple(_elements(table, lights, initializers, given)) for given in graph.inputs
@@ -69,6 +73,25 @@ def infer(program: Program, graph: Graph, stated: Mapping[str, str]) -> Inferenc
     )
 
 
+def _followers(table: Table, vectors: Vectors) -> set[Input]:
+    """Set aside the y and z of each light or eye that comes as three scalars."""
+    trios = [trio for trio in vectors.trios.values() if table.meaning(trio[0]) in SPATIAL]
+    followers = {given for trio in trios for given in trio[1:] if given not in table.readings}
+    for given in followers:
+        table.say(given, None, "")
+    return followers
+
+
+def _share_out_components(table: Table, trio: list[Input], followers: set[Input]) -> None:
+    first = table.readings[trio[0]]
+    for given in followers.intersection(trio):
+        table.readings[given] = replace(first, location=given.symbol.location)
+        table.owners[given] = trio[0]
+    if first.meaning and all(table.meaning(given) == first.meaning for given in trio):
+        for component, given in enumerate(trio):
+            table.amend(given, component=component)
+
+
 def _elements(
     table: Table, lights: Lights, initializers: Initializers, given: Input
 ) -> Iterator[Binding]:
@@ -80,9 +103,9 @@ def _elements(
         known = replace(known, meaning="light_attenuation", value=None)
     elif packed:
         known = replace(known, packed=tuple(sorted(packed.items())))
-    if known.meaning == "light_count":
-        known = replace(known, counted=lights.counted(given), slots=lights.slots)
     meanings = [known.meaning or "", *known.factors, *(meaning for _, meaning in known.packed)]
+    if "light_count" in meanings:
+        known = replace(known, counted=lights.counted(given), slots=lights.slots)
     for path in element_paths(given):
         glsl_name = path_name((given.symbol.glsl_name, *path[1:]))
         binding = replace(known, name=path_name(path), glsl_name=glsl_name)

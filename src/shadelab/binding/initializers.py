@@ -1,7 +1,7 @@
 """The values that uniforms are declared with."""
 
 from shadelab.binding.elements import Path
-from shadelab.flow.evaluation import Evaluator
+from shadelab.flow.execution import Evaluator
 from shadelab.flow.memory import Memory
 from shadelab.flow.slots import Slot
 from shadelab.language.program import Program

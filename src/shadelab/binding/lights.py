@@ -1,5 +1,6 @@
 """The shader's lights: which inputs belong together, and what kinds of light each can show."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,12 +13,13 @@ from shadelab.binding.elements import Path, element_paths, first_index, generic
 from shadelab.binding.meanings import Slot
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS, Falloffs
-from shadelab.binding.table import Table, inputs_of
+from shadelab.binding.table import Table, inputs_of, uniform_parts
 from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value, ancestors
 
 _Key: TypeAlias = tuple[Path, int]  # A light's position or direction, and its place in the array.
 _KINDS = ("directional", "point", "spot")
+_GAIN_WITH_AMBIENT = 3.0  # More would wash out an ambient of the usual 0.1 to 0.2.
 _TYPE_WORDS = "type kind mode directional direction position spot"
 _COMMON_WORDS = {"light", "u", "g", "color", "diffuse", "specular", "ambient", "intensity"}
 
@@ -138,7 +140,10 @@ class Lights:
             if quotient in run
         }
         slots = ((self._slots[key], falloffs.get(key[0])) for key in self._places)
-        return tuple(replace(slot, falloff=fixed) if fixed else slot for slot, fixed in slots)
+        gain = _GAIN_WITH_AMBIENT if self._table.brightens_ambient else math.inf
+        return tuple(
+            replace(slot, falloff=fixed, most_gain=gain) if fixed else slot for slot, fixed in slots
+        )
 
     def _root(self, given: Input) -> Input:
         for _ in range(3):  # A color's owner may be a direction, whose owner is a position.
@@ -188,9 +193,15 @@ class Lights:
         }
         if facing & set(members) - {root}:
             return 0
-        through = ("swizzle", "construct", "normalize", "*")
-        uses = self._table.uses(self._table.graph.inputs[root], through)
-        return -1 if any(user.op == "negate" for user, _ in uses) else 1
+        pending = [(self._table.graph.inputs[root], 1)]
+        for value, sign in pending:  # Its sign where it meets the normal, with nothing subtracted.
+            for user, _ in self._table.uses(value, ("swizzle", "construct", "normalize", "*")):
+                cosine = self._vectors.cosines.get(user)
+                if cosine and cosine.kind == "facing":
+                    return sign
+                if user.op == "negate" and (user, -sign) not in pending:
+                    pending.append((user, -sign))
+        return 1
 
     def _read_type(
         self, selector: Input, root: Input, members: list[Input], cones: list[Value]
@@ -226,11 +237,14 @@ class Lights:
             counters = {v for v in ancestors(*indices) if v.op == "merge"}
             uses = (user for counter in counters for user, _ in table.uses(counter, ("construct",)))
             tests = [user for user in uses if user.op in COMPARISONS]
+            guards = (guard for site in _sites(table, root) for guard in site.guards)
+            guarding = set(ancestors(*(guard.condition for guard in guards)))
+            tests = [test for test in tests if test in guarding] or tests  # One loop, many kinds.
             bounds = [a for test in tests for a in test.arguments if a.origin not in counters]
-            for given in inputs_of(*bounds):
-                if given.storage == "uniform" and given.type.is_scalar and None not in given.path:
-                    table.say(given, "light_count", f"it bounds the loop over `{root.name}`")
-                    self._counts.setdefault(given, []).append(root)
+            for part in (part for bound in bounds for part in uniform_parts(bound)):
+                if None not in part[0].path:
+                    table.say_of_part(part, "light_count", f"it bounds the loop over `{root.name}`")
+                    self._counts.setdefault(part[0], []).append(root)
 
 
 def _chooses_by_w(table: Table, position: Input) -> bool:

@@ -1,5 +1,6 @@
 """The vocabulary of bindings: what an attribute or a uniform can mean."""
 
+import math
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
@@ -42,7 +43,7 @@ PLAIN = (
     "attenuation_quadratic",
     *(
         f"cone_{edge}_{unit}"
-        for edge in ("inner", "outer")
+        for edge in ("inner", "outer", "fade")  # The fade is the gap between the other two.
         for unit in ("cos", "degrees", "radians")
     ),
     "material_ambient",
@@ -100,6 +101,7 @@ class Slot:
     kinds: tuple[str, ...]  # The types of light that it can show.
     at_infinity: int = 0  # A directional light's position is the way toward it (1) or away (-1).
     falloff: Vec3 = (1.0, 0.0, 0.0)  # The attenuation that the shader fixes in its code.
+    most_gain: float = math.inf  # How much brighter the light may be made, to make up for that.
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +121,9 @@ class Binding:
     stated: bool = False  # The meaning comes from the user, a pragma or a `gl_` name.
     location: Location | None = None
     factors: tuple[str, ...] = ()  # Other meanings that multiply it, since no other input has them.
+    divisors: tuple[str, ...] = ()  # Those that another input brings into its term unwanted.
     scale: float = 1.0
+    component: int | None = None  # For one of three scalars that the shader makes a vector of.
     packed: tuple[tuple[int, str], ...] = ()  # Components that have meanings of their own.
     transposed: bool = False  # For row vectors.
     slots: tuple[Slot, ...] = ()  # All of the shader's. With none, lights are taken as they come.

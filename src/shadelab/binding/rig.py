@@ -65,7 +65,8 @@ def _fit(light: Light, slot: Slot, center: Vec3, radius: float) -> Light:
     if light.type == "directional" and light.type in slot.kinds:
         return light
     if light.attenuation == _NO_FALLOFF:  # The shader would fade it, though the scene does not.
-        light = replace(light, intensity=light.intensity * (powers @ slot.falloff))
+        gain = min(powers @ slot.falloff, slot.most_gain)
+        light = replace(light, intensity=light.intensity * gain)
     if light.type in slot.kinds:
         return light
     if "point" in slot.kinds:

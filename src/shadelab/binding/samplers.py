@@ -39,6 +39,11 @@ def read_samplers(table: Table, vectors: Vectors, terms: list[Term]) -> None:
     for given in table.unread():
         if given.type.is_sampler:
             _read_by_terms(table, given, terms)
+    for given, texel in vectors.stand_ins.items():
+        if table.meaning(vectors.makeups[texel].samplers[0]) == "normal_map":
+            is_encoded = texel.origin.op == "swizzle" or is_lookup(texel.origin)
+            flat = (0.5, 0.5, 1) if is_encoded else (0, 0, 1)
+            table.say(given, None, "it stands in for a normal map: flat", value=flat)
 
 
 def _lookups(table: Table, given: Input) -> list[Value]:

@@ -94,6 +94,8 @@ def _read_cone(table: Table, value: Value, cosine: Cosine) -> None:
     edges: dict[Part, tuple[str, float]] = {}
     exponents: list[Part] = []
     for user, other, unit in _cone_operands(table, value, "cos", 0):
+        if user.op not in ("/", "pow"):
+            _read_soft_edge(table, other, unit, light)
         for part in uniform_parts(other):
             is_a_coordinate = part[0] in table.readings and part[1] != 3
             if user.op == "pow":
@@ -111,6 +113,20 @@ def _read_cone(table: Table, value: Value, cosine: Cosine) -> None:
         table.say(given, None, reason, value=0.01 if edges else 1)
 
 
+def _read_soft_edge(table: Table, edge: Value, unit: str, light: Input) -> None:
+    """An edge that is given as the other one and a width, as in `angle - penumbra`."""
+    unit, scale = _angle_unit(edge, unit)
+    edge = edge.origin
+    while edge.op in ("cos", "radians"):
+        edge = edge.arguments[0].origin
+    parts = [part for a in edge.arguments if edge.op in "+-" and (part := uniform_part(a))]
+    if len(parts) == 2:
+        base = "outer" if (edge.op == "+") == (unit == "cos") else "inner"
+        for part, name in zip(parts, (base, "fade"), strict=True):
+            table.say_of_part(part, f"cone_{name}_{unit}", "it bounds a spot's cone", scale=scale)
+            table.owners.setdefault(part[0], light)
+
+
 def _cone_operands(
     table: Table, value: Value, unit: str, depth: int
 ) -> Iterator[tuple[Value, Value, str]]:
@@ -118,8 +134,8 @@ def _cone_operands(
     later = []
     for user, operand in table.uses(value, _CLAMPS):
         others = [a for a in user.arguments if a is not operand]
-        if user.op in ("acos", "degrees"):
-            later.append((user, "radians" if user.op == "acos" else "degrees"))
+        if user.op in ("acos", "degrees", "cos"):
+            later.append((user, "radians" if user.op == "acos" else user.op))
         elif user.op in "*/" and all(other.origin.op in ("length", "*") for other in others):
             later.append((user, unit))  # Normalizing after the fact.
         elif (

@@ -2,7 +2,7 @@
 
 from shadelab.binding import words
 from shadelab.binding.roles import LIGHT_VECTORS
-from shadelab.binding.table import Table, number, uniform_part
+from shadelab.binding.table import Table, inputs_of, is_lookup, number, uniform_part, unspread
 from shadelab.flow.graph import Input, Value, ancestors
 
 _FOG_END = ("fog", "end far max range")
@@ -54,10 +54,47 @@ def read_settings(table: Table) -> None:
             _read_fog(table, second if first in lit else first, amount)
         elif 0.02 <= (number(first) or 0) <= 0.08 and (part := uniform_part(amount)):
             table.say_of_part(part, "material_metallic", "it blends from a paint's reflectance")
+    for value in table.graph.values:
+        if value.op in ("floor", "ceil", "round") and value in lit:
+            for given in _scalar_factors(value.arguments[0]):
+                table.say(given, None, "it counts the bands that light is cut into", value=4)
+        elif value.op == "/" and _is_the_pixel(value.arguments[0]):
+            _read_resolution(table, value.arguments[1])
+    _read_parallax(table, placed)
     for value in table.graph.values if table.meaning_one_of("material_metallic") else ():
         part = uniform_part(value.arguments[0]) if value.op == "*" else None
         if part and part == uniform_part(value.arguments[1]):
             table.say_of_part(part, "material_roughness", "it is squared, beside a metalness")
+
+
+def _scalar_factors(value: Value) -> list[Input]:
+    """The uniforms that a product is directly made of."""
+    factors = (unspread(a).input for a in value.origin.arguments if value.origin.op == "*")
+    return [i for i in factors if i and i.storage == "uniform" and i.type.is_scalar]
+
+
+def _is_the_pixel(value: Value) -> bool:
+    value = value.origin
+    return value.components == (0, 1) and value.arguments[0].origin.name == "gl_FragCoord"
+
+
+def _read_resolution(table: Table, divisor: Value) -> None:
+    sources = inputs_of(divisor)
+    if len(sources) == 1 and sources[0].storage == "uniform" and sources[0].type.rows == 2:
+        table.say(sources[0], "resolution", "it divides the pixel's place")
+
+
+def _read_parallax(table: Table, placed: set[Value]) -> None:
+    """A shift of the mesh's UVs that depends on where the surface is seen from."""
+    mapped = table.computed_from("uv")
+    places = [v.arguments[1] for v in table.graph.values if is_lookup(v)]
+    sums = [v for v in ancestors(*places) if v.op in "+-" and v.type.is_vector and v in mapped]
+    shifts = [v.arguments[1] for v in sums if v.type.rows == 2 and v.arguments[1] in placed]
+    for value in ancestors(*shifts):
+        for given in (
+            _scalar_factors(value) if value.op == "*" and value not in table.placing else ()
+        ):
+            table.say(given, None, "it scales a parallax shift: none", value=0)
 
 
 def _read_by_name(table: Table, given: Input) -> None:

@@ -109,6 +109,8 @@ class _Solution:
             self.nodes[value] = self._carry(value, factors, made.signs)
         elif value in self.vectors.projections:
             self.nodes[value] = self._fixed("tangent")
+        elif value in self.vectors.trios:
+            self.nodes[value] = self.vectors.trios[value][0]
         elif value.input:
             self.nodes[value] = (
                 self._fixed("object") if value.input.storage == "attribute" else value.input

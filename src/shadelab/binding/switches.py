@@ -1,5 +1,7 @@
 """Uniforms that only choose between branches, and the setting that shows the most lighting."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from shadelab.binding import words
@@ -8,9 +10,9 @@ from shadelab.binding.initializers import Initializers
 from shadelab.binding.lights import owner_by_name
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS
-from shadelab.binding.table import Table, number
+from shadelab.binding.table import Table, inputs_of, number, unspread
 from shadelab.binding.vectors import Vectors
-from shadelab.flow.graph import Input, Value
+from shadelab.flow.graph import Input, Value, ancestors
 
 _WANTED = "light specular blinn diffuse ambient attenuation"
 _UNWANTED = "fake shadow debug show invert inverse reverse flip no disable off only rim"
@@ -65,6 +67,27 @@ def set_switches(
     return for_maps
 
 
+def read_blends(table: Table) -> dict[Input, tuple[str, float, float]]:
+    """Amounts that blend a map in, as in `mix(color, texel, textured)`. They are switches too."""
+    found: dict[Input, tuple[str, float, float]] = {}
+    for mix in (value for value in table.graph.values if value.op == "mix"):
+        given = unspread(mix.arguments[2]).input
+        if given and given.storage == "uniform" and given not in table.readings:
+            first, second = (_maps(table, ancestors(side)) for side in mix.arguments[:2])
+            is_bare = not any(table.meaning(i) == "normal" for i in inputs_of(*mix.arguments[:2]))
+            if len(first ^ second) == 1 and is_bare and not given.symbol.initializer:
+                on = float(second > first)
+                found[given] = (first ^ second).pop(), 1 - on, on
+                table.say(given, "switch", "it blends a map in", value=0)
+    return found
+
+
+def _maps(table: Table, values: Iterable[Value]) -> set[str]:
+    inputs = [v.input for v in values if v.input and v.input.storage != "varying"]
+    meanings = (table.meaning(i) or "" for i in inputs)
+    return {meaning for meaning in meanings if meaning.endswith("_map") or meaning == "color"}
+
+
 def _settings(table: Table, given: Input) -> list[float]:
     """Those worth trying, the one that its name suggests first."""
     wanted = words.says(given, _WANTED) or words.last_words(given) == ("enabled",)
@@ -95,13 +118,9 @@ def _light_it_enables(
 def _map_it_enables(
     table: Table, vectors: Vectors, given: Input, runs: dict[float, set[Value]]
 ) -> tuple[str, float, float] | None:
-    def maps(setting: float) -> set[str]:
-        inputs = [v.input for v in runs[setting] if v.input and v.input.storage != "varying"]
-        meanings = (table.meaning(i) or "" for i in inputs)
-        return {meaning for meaning in meanings if meaning.endswith("_map") or meaning == "color"}
-
-    off, on = min(runs, key=lambda s: len(maps(s))), max(runs, key=lambda s: len(maps(s)))
-    gained = maps(on) - maps(off)
+    maps = {setting: _maps(table, run) for setting, run in runs.items()}
+    off, on = min(runs, key=lambda s: len(maps[s])), max(runs, key=lambda s: len(maps[s]))
+    gained = maps[on] - maps[off]
     dims = _lighting(table, vectors, runs[on]) < _lighting(table, vectors, runs[off])
     if len(runs) > 2 or words.says(given, "debug show") or len(gained) != 1 or dims:
         return None

@@ -22,6 +22,7 @@ class Table:
         self.owners: dict[Input, Input] = {}  # The position or direction of the light it is of.
         self.packed: dict[Input, dict[int, str]] = {}  # The meanings of single components.
         self.settings: dict[Input, float] = {}  # Of the switches.
+        self.brightens_ambient = False  # No input can strengthen a light and spare its ambient.
         self.not_understood: list[Input] = []
         self._by_meaning: dict[str | None, list[Input]] = {}
 

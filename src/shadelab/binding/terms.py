@@ -1,5 +1,7 @@
 """The color multiplied out into a sum of products, each ambient, diffuse or specular."""
 
+import math
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -11,7 +13,8 @@ from shadelab.flow.graph import COPIES, Input, Value, ancestors
 Kind: TypeAlias = Literal["ambient", "diffuse", "specular"]
 
 # A product's factors are inputs, and these marks: "diffuse" and "specular" for the cosines,
-# "facing" for n.v, "fixed" for a constant that the author chose, and "dim" for a small one.
+# "facing" for n.v, "fixed" for a constant that the author chose, "dim" for a small one,
+# "faded" for attenuation that the code fixes, and "pi" and "over pi".
 _Product: TypeAlias = frozenset[Input | str]
 _Sum: TypeAlias = tuple[_Product, ...]
 _ONE: _Sum = (frozenset(),)
@@ -25,14 +28,16 @@ class Term:
     inputs: tuple[Input, ...]
     lights: tuple[Input, ...]  # The positions or directions that its cosine is from.
     fixed: bool  # A constant stands where a color or a strength would.
+    faded: bool  # The code fades it with distance.
+    over_pi: bool  # It is divided by pi, as an energy-conserving BRDF is.
 
 
-def lighting_terms(table: Table, vectors: Vectors) -> list[Term]:
+def lighting_terms(table: Table, vectors: Vectors, falloffs: Container[Value]) -> list[Term]:
     color = table.graph.color
     if color is None:
         return []
     needed = set(ancestors(color, control=True))
-    expansion = _Expansion(table, vectors)
+    expansion = _Expansion(table, vectors, falloffs)
     for value in table.graph.values:
         if value in needed:
             expansion.visit(value)
@@ -46,13 +51,15 @@ def lighting_terms(table: Table, vectors: Vectors) -> list[Term]:
         lit = "diffuse" in product or ("facing" in product and not has_diffuse)
         kind: Kind = "specular" if "specular" in product else "diffuse" if lit else "ambient"
         fixed = bool(product & {"dim", "facing"}) if kind == "ambient" else "fixed" in product
-        terms.append(Term(kind, tuple(i for i in inputs if i not in lights), lights, fixed))
+        factors = tuple(i for i in inputs if i not in lights)
+        over_pi = "over pi" in product and "pi" not in product
+        terms.append(Term(kind, factors, lights, fixed, "faded" in product, over_pi))
     return terms
 
 
 class _Expansion:
-    def __init__(self, table: Table, vectors: Vectors) -> None:
-        self._table, self._vectors = table, vectors
+    def __init__(self, table: Table, vectors: Vectors, falloffs: Container[Value]) -> None:
+        self._table, self._vectors, self._falloffs = table, vectors, falloffs
         self.sums: dict[Value, _Sum] = {}
 
     def visit(self, value: Value) -> None:
@@ -64,6 +71,8 @@ class _Expansion:
             return parts[0]
         if value.input:
             return (frozenset({value.input}),) if self._may_be_a_factor(value.input) else _ONE
+        if _is_near(value, math.pi) or _is_near(value, 1 / math.pi):
+            return _mark("pi" if _is_near(value, math.pi) else "over pi")
         if value.constant is not None:
             marks = {"fixed", "dim"} if value.constant.flat[:3].max() <= 0.5 else {"fixed"}
             return _ONE if number(value) in (0, 1) else (frozenset(marks),)
@@ -74,9 +83,14 @@ class _Expansion:
         if (
             op == "swizzle"
             and value.components == (3,)
+            and not _picked_scalar(value)
             and not is_lookup(value.arguments[0].origin)
         ):
             return _ONE
+        if picked := _picked_scalar(value):
+            return self.sums[picked]
+        if op == "/" and (value in self._falloffs or _is_near(value.arguments[1], math.pi)):
+            return _times(parts[0], _mark("faded" if value in self._falloffs else "over pi"))
         if op == "*" and not any(argument.type.is_matrix for argument in value.arguments):
             return _times(*parts)
         if op in ("/", "pow", "clamp", "exp", "exp2"):
@@ -130,8 +144,33 @@ def _times(left: _Sum, right: _Sum) -> _Sum:
 def _plus(operands: tuple[Value, ...], parts: list[_Sum]) -> _Sum:
     """Constants that are added, or that bound a value, are no factors of anything."""
     pairs = zip(operands, parts, strict=False)
-    return tuple(
-        p for a, part in pairs if a.origin.op not in ("constant", "undefined") for p in part
+    return tuple(product for a, part in pairs if not _is_constant(a) for product in part)
+
+
+def _is_constant(value: Value) -> bool:
+    """Also a sum's first value, as it enters a loop."""
+    value = value.origin
+    while value.op == "merge" and len(value.arguments) == 1:
+        value = value.arguments[0].origin
+    return value.op in ("constant", "undefined")
+
+
+def _is_near(value: Value, wanted: float) -> bool:
+    return math.isclose(number(value) or 0, wanted, rel_tol=1e-3)
+
+
+def _mark(mark: str) -> _Sum:
+    return (frozenset({mark}),)
+
+
+def _picked_scalar(value: Value) -> Value | None:
+    """`vec2(diffuse, specular).y` is the specular alone."""
+    if value.op != "swizzle" or len(set(value.components)) > 1:
+        return None
+    whole = value.arguments[0].origin
+    is_of_scalars = whole.type.is_vector and len(whole.arguments) == whole.type.rows
+    return (
+        whole.arguments[value.components[0]] if whole.op == "construct" and is_of_scalars else None
     )
 
 

@@ -64,6 +64,9 @@ _OF_LIGHT: dict[str, Callable[[Light], ArrayLike]] = {
     "cone_outer_radians": lambda light: np.radians(light.cone[1]),
     "cone_inner_cos": lambda light: np.cos(np.radians(light.cone[0])),
     "cone_outer_cos": lambda light: np.cos(np.radians(light.cone[1])),
+    "cone_fade_degrees": lambda light: np.ptp(light.cone),
+    "cone_fade_radians": lambda light: np.ptp(np.radians(light.cone)),
+    "cone_fade_cos": lambda light: np.ptp(np.cos(np.radians(light.cone))),
 }
 
 
@@ -89,6 +92,11 @@ def _uniform(binding: Binding, frame: Frame, rig: Rig) -> Array:
         value = _all_ambient(binding, frame)
     else:
         value = _product(binding, frame, rig)
+    for divisor in binding.divisors:
+        value = np.array(value, float, ndmin=1)
+        value[:3] /= np.asarray(_value(divisor, binding, frame, rig)) or 1
+    if binding.component is not None and value.size > 2:
+        value = value[binding.component]
     if binding.type.is_scalar and value.size > 2 and binding.meaning != "light_attenuation":
         value = value[:3].mean()  # A strength, where the scene has a color.
     fitted = _fit(value.T if binding.transposed else value, binding.type)

@@ -83,6 +83,8 @@ class Vectors:
         self.incident: dict[Source, int] = {}  # The signs with which they are reflected.
         self.normal_maps: set[Input] = set()
         self.projections: set[Value] = set()  # Vectors of dots with a tangent frame's axes.
+        self.trios: dict[Value, list[Input]] = {}  # Vectors that are made of scalar uniforms.
+        self.stand_ins: dict[Input, Value] = {}  # Uniforms that take a texel's place, and that.
         for value in table.graph.values:
             if value.op == "dot":
                 self._note_dot(value)
@@ -120,8 +122,21 @@ class Vectors:
         if op in ("+", "-", "*", "/"):
             return self._scaled(value, parts)
         if op in ("merge", "mix"):
-            return _either(known)
+            return self._texel_or_stand_in(value) or _either(known)
         return self._turned(op, parts)
+
+    def _texel_or_stand_in(self, choice: Value) -> Makeup | None:
+        """`hasMap ? texel : value`, where the value is no light, whatever the texel becomes."""
+        options = [a for a in choice.arguments if a in self.makeups]
+        uniforms = [
+            given for a in options if (given := a.origin.input) and given.storage == "uniform"
+        ]
+        texels = [a for a in options if set(self.makeups[a].signs) == set(self.makeups[a].samplers)]
+        texels = [a for a in texels if self.makeups[a].signs]
+        if not uniforms or not texels or len(uniforms) + len(texels) < len(options):
+            return None
+        self.stand_ins |= dict.fromkeys(uniforms, texels[0])
+        return self.makeups[texels[0]]
 
     def _of_input(self, given: Input) -> Makeup | None:
         meaning = self._table.meaning(given) or ""
@@ -158,6 +173,10 @@ class Vectors:
                 for scalar in scalars:
                     self.cosines.pop(scalar, None)
                 return moved
+        parts = [part[0] for s in scalars[:3] if (part := uniform_part(s)) and part[1] is None]
+        if len(set(parts)) == 3:  # The first stands for all: `vec3(lightX, lightY, lightZ)`.
+            self.trios[value] = parts
+            return None if value in self._table.placing else Makeup({parts[0]: 1})
         if value.op == "insert":
             return self.makeups.get(value.arguments[0]) or self._whole(value.arguments[1])
         wholes = [self._whole(argument) for argument in value.arguments[:3]]

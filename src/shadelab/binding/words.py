@@ -33,7 +33,7 @@ ambient amb ambi ambiant ambience
 diffuse diff dif difuse albedo
 specular spec specularity
 emissive emission emit emitted glow emmisive
-shininess shine shiny gloss glossiness shinyness shiness
+shininess shin shine shiny gloss glossiness shinyness shiness
 exponent exp power pow
 intensity strength brightness factor coefficient coeff coef amount energy multiplier
 metallic metal metalness
@@ -64,6 +64,7 @@ resolution viewport
 scale tiling repeat tile
 offset shift bias
 target
+velocity vel speed acceleration accel
 half halfway
 fog
 space to from global base frag screen size gamma exposure near far start end min max depth type

@@ -1,7 +1,7 @@
 """From a parsed program to its graph: run each stage, and hand its outputs to the next."""
 
 from shadelab.errors import InputError
-from shadelab.flow.evaluation import Evaluator
+from shadelab.flow.execution import Evaluator
 from shadelab.flow.graph import Graph, Value, path_name
 from shadelab.flow.memory import Memory, State
 from shadelab.flow.slots import Given, Path, Record, Slot, Step, is_compound, leaves, map_leaves

@@ -110,7 +110,7 @@ class Graph:
     outputs: dict[Stage, dict[str, Value]]  # By the user's names: "vNormal", "vs_out.Normal".
     discards: list[tuple[Guard, ...]]
     loop_tests: list[Value]  # Each loop's condition, such as `i < lightCount`.
-    pruned: list[Location]  # Branches of `main` that a constant condition rules out.
+    pruned: list[Location]  # Branches of an entry point that a constant condition rules out.
 
     @cached_property
     def inputs(self) -> dict[Input, Value]:

@@ -7,6 +7,7 @@ import re
 from functools import cache
 
 from shadelab.errors import Location
+from shadelab.language.geometry_shader4 import in_core_form
 from shadelab.language.syntax import Unit
 from shadelab.language.tokens import Token, generate
 from shadelab.scene.shaders import Stage
@@ -48,7 +49,9 @@ _BY_STAGE: dict[Stage, str] = {
     in float gl_FogCoord; const int gl_DrawID = 0; const int gl_BaseVertex = 0;
     const int gl_BaseInstance = 0;"""
     + "".join(f"in vec4 gl_MultiTexCoord{unit};" for unit in range(8)),
-    "geometry": _OUTPUTS,
+    "geometry": _OUTPUTS
+    + """in vec4 gl_FrontColorIn[3]; in vec4 gl_BackColorIn[3]; in vec4 gl_TexCoordIn[3][8];
+    in vec4 gl_FrontSecondaryColorIn[3]; in float gl_FogFragCoordIn[3];""",
     "fragment": """in vec4 gl_Color; in vec4 gl_SecondaryColor; in vec4 gl_TexCoord[8];
     in float gl_FogFragCoord; out vec4 gl_FragColor; out vec4 gl_FragData[8];""",
 }
@@ -88,6 +91,8 @@ def with_declarations(tokens: list[Token], stage: Stage) -> list[Token]:
     """The tokens, after a declaration of each removed name that they mention."""
     if stage == "vertex":
         tokens = _without_ftransform(tokens)
+    elif stage == "geometry" and tokens:
+        tokens = in_core_form(tokens)
     known = declarations(stage)
     used: dict[str, Location] = {}
     for index, token in enumerate(tokens):

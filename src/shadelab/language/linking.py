@@ -40,6 +40,7 @@ def _varyings(unit: Unit, storage: str) -> list[Symbol]:
 def _link_varyings(earlier: Unit, later: Unit) -> None:
     outputs = _varyings(earlier, "out")
     by_name = {output.glsl_name: output for output in outputs}
+    by_name |= {f"{name}In": by_name[name] for name in by_name if name.startswith(legacy.PREFIX)}
     by_place = {_place(output): output for output in outputs if _place(output)}
     pairs = [
         (by_place.get(_place(i)) or by_name.get(i.glsl_name), i) for i in _varyings(later, "in")

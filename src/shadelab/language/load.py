@@ -6,6 +6,7 @@ from typing import get_args
 
 from shadelab.errors import InputError, ShaderError
 from shadelab.language.includes import Sources
+from shadelab.language.legacy import clamp_colors
 from shadelab.language.libraries import with_libraries
 from shadelab.language.linking import link
 from shadelab.language.parser import parse
@@ -13,6 +14,7 @@ from shadelab.language.preprocessor import Preprocessed, preprocess
 from shadelab.language.program import Program
 from shadelab.language.stages import is_hlsl, split_stages
 from shadelab.language.syntax import Unit
+from shadelab.language.three import declare_for_three
 from shadelab.language.tokens import with_source_lines
 from shadelab.scene.shaders import Shaders, Stage
 
@@ -40,7 +42,9 @@ def _load(shaders: Shaders, sources: Sources) -> Program:
     stages = _hlsl_stages({path: texts[path] for path in hlsl}, shaders, sources) if hlsl else []
     glsl = [path for path in texts if path not in hlsl]
     pieces = [piece for path in glsl for piece in _glsl_stages(path, texts[path], shaders, sources)]
-    stages += [(source, parse(source, stage)) for stage, source in with_libraries(pieces)]
+    pieces = with_libraries(pieces)
+    declare_for_three(pieces)
+    stages += [(source, parse(source, stage)) for stage, source in pieces]
     found: dict[Stage, tuple[Preprocessed, Unit]] = {}
     for source, unit in stages:
         if unit.stage in found:
@@ -49,6 +53,8 @@ def _load(shaders: Shaders, sources: Sources) -> Program:
         found[unit.stage] = source, unit
     units = {stage: found[stage][1] for stage in get_args(Stage) if stage in found}
     link(units, share_uniforms=not hlsl)
+    for unit in units.values():
+        clamp_colors(unit)  # Once linking has settled their names.
     parts = [found[stage][0] for stage in units]
     entered = {location for part in parts for location in part.entered}
     return Program(

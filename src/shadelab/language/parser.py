@@ -39,7 +39,6 @@ def parse(source: Preprocessed, stage: Stage) -> s.Unit:
         declarations,
         source.version,
     )
-    legacy.clamp_colors(unit)
     _number_outputs(unit)
     return unit
 

@@ -18,7 +18,7 @@ _NAMES: dict[Stage, str] = {
     "geometry": "geometry geom gs gsh gp gshader glslg geo",
     "fragment": "fragment frag fs fsh fp fshader glslf frg pixel ps psh",
 }
-_STAGES = {word: stage for stage, names in _NAMES.items() for word in names.split()}
+STAGE_BY_WORD = {word: stage for stage, names in _NAMES.items() for word in names.split()}
 _UNSUPPORTED = words("comp cs compute tesc tese tcs tes")
 _FILLERS = words("shader stage program compile compiling build building type is in gl glsl main")
 _TRIALS = 32  # Macros to try, where none is named for a stage.
@@ -54,7 +54,9 @@ def split_stages(path: Path, text: str, read: Reader) -> list[tuple[Stage, Prepr
     if sections := _sections(path, text, code):
         parts = [(stage, read(section, {})) for stage, section in sections]
         return [(stage or _by_content(part, Path()), part) for stage, part in parts]
-    named = next((_STAGES[suffix] for suffix in reversed(suffixes) if suffix in _STAGES), None)
+    named = next(
+        (STAGE_BY_WORD[suffix] for suffix in reversed(suffixes) if suffix in STAGE_BY_WORD), None
+    )
     tested = _tested_macros(code)
     switches: dict[Stage, dict[str, str]] = {}
     for macro in tested:
@@ -81,7 +83,7 @@ def _sections(path: Path, text: str, code: str) -> list[tuple[Stage | None, str]
     marks: dict[int, Stage | None] = {}
     for number, line in enumerate(bare):
         match = len(line) < 100 and re.fullmatch(_MARKER, line, re.IGNORECASE)
-        if match and (stage := _STAGES.get(match[1].lower())):
+        if match and (stage := STAGE_BY_WORD.get(match[1].lower())):
             marks[number], lines[number] = stage, ""
     if not marks:
         versions = [n for n, line in enumerate(bare) if line.lstrip().startswith("#version")]
@@ -112,7 +114,7 @@ def _tested_macros(code: str) -> list[str]:
 def _stage_of_macro(name: str) -> Stage | None:
     """`COMPILING_VS` selects a stage; `HAS_VERTEX_COLOR` does not."""
     rest = [word for word in _split(name) if word not in _FILLERS]
-    return _STAGES.get(rest[0]) if len(rest) == 1 else None
+    return STAGE_BY_WORD.get(rest[0]) if len(rest) == 1 else None
 
 
 def _split(name: str) -> list[str]:
@@ -154,5 +156,5 @@ def _by_content(part: Preprocessed, path: Path) -> Stage:
         return "vertex"
     if used & {"gl_FragColor", "gl_FragData", "gl_FragCoord", "discard"}:
         return "fragment"
-    named = [_STAGES[word] for word in _split(path.name) if word in _STAGES]
+    named = [STAGE_BY_WORD[word] for word in _split(path.name) if word in STAGE_BY_WORD]
     return named[-1] if named else "vertex" if "attribute" in used else "fragment"

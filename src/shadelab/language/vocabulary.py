@@ -15,6 +15,7 @@ ABSORBED_EXTENSIONS = frozenset(
         ARB_shader_draw_parameters ARB_shader_subroutine ARB_shader_texture_lod
         ARB_shading_language_420pack ARB_shading_language_include ARB_texture_rectangle
         ARB_uniform_buffer_object EXT_draw_buffers EXT_frag_depth EXT_geometry_shader
+        EXT_geometry_shader4 ARB_geometry_shader4
         EXT_gpu_shader4 EXT_separate_shader_objects EXT_shader_io_blocks EXT_shader_texture_lod
         EXT_shadow_samplers EXT_texture_array GOOGLE_cpp_style_line_directive
         GOOGLE_include_directive NV_shadow_samplers_cube OES_geometry_shader OES_shader_io_blocks

@@ -88,14 +88,13 @@ class Library:
 
     def _of_user(self, obj: Object) -> tuple["BoundShader", Pipeline]:
         from shadelab.binding.bind import bind  # The parser is off the built-in shadings' path.
-        from shadelab.language.emit import emit
 
         assert obj.shaders is not None
         if obj not in self._objects:
             bound = bind(obj)
             if obj.shaders not in self._users:
-                stages = {stage: emit(bound.program, stage) for stage in bound.program.units}
-                self._users[obj.shaders] = Pipeline(self.device, self.device.compile(stages), ())
+                program = self.device.compile(bound.emitted())
+                self._users[obj.shaders] = Pipeline(self.device, program, ())
             pipeline = self._users[obj.shaders].rebound(bound.bindings, bound.flip_v)
             self._objects[obj] = bound, pipeline
         return self._objects[obj]

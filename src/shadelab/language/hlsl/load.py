@@ -15,6 +15,7 @@ from shadelab.language.hlsl.entries import (
     ports,
     stage_of,
 )
+from shadelab.language.hlsl.initializers import with_grouped_initializers
 from shadelab.language.hlsl.outline import Function, Outline, read_outline
 from shadelab.language.hlsl.restore import restore
 from shadelab.language.hlsl.translator import translate
@@ -85,7 +86,7 @@ def _unit(
 ) -> Unit:
     outline, name = entry.outline, entry.function.result.name
     ours = name._replace(text=entry_point(outline, entry.function, own, others))
-    code = _for_translator(outline.code_for(name.text), outline)
+    code = _for_translator(with_grouped_initializers(outline.code_for(name.text), outline), outline)
     by_line = groupby(code, lambda token: (token.location.file, token.location.line))
     lines = [*(list(tokens) for _, tokens in by_line), [ours]]
     origins = []

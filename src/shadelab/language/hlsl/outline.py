@@ -98,13 +98,13 @@ def _without_attributes(tokens: list[Token]) -> list[Token]:
     kept, pending = [], tokens[::-1]
     while pending:
         if [token.text for token in pending[-2:]] == ["[", "["]:
-            _take_group(pending)
+            take_group(pending)
         else:
             kept.append(pending.pop())
     return kept
 
 
-def _take_group(pending: list[Token]) -> list[Token]:
+def take_group(pending: list[Token]) -> list[Token]:
     """From an opening bracket to the one that closes it."""
     group, level = [pending.pop()], 1
     opening, closing = group[0].text, _CLOSERS[group[0].text]
@@ -123,7 +123,7 @@ def _take_item(pending: list[Token]) -> list[Token]:
     while pending:
         text = pending[-1].text
         if text in "([{" or (text == "<" and not assigned):
-            group = _take_group(pending)
+            group = take_group(pending)
             is_annotation = text == "<" and (len(group) == 2 or group[-2].text == ";")
             item += [] if is_annotation else group
             if text == "{" and not assigned and item[0].text not in ("struct", "typedef", "class"):
@@ -136,13 +136,13 @@ def _take_item(pending: list[Token]) -> list[Token]:
     return item or [group[-1]._replace(text=";")]
 
 
-def _split(tokens: list[Token], separator: str) -> list[list[Token]]:
+def split(tokens: list[Token], separator: str) -> list[list[Token]]:
     parts: list[list[Token]] = [[]]
     pending = tokens[::-1]
     while pending:
         is_template = pending[-1].text == "<" and all(t.kind == "word" for t in parts[-1])
         if pending[-1].text in "([{" or is_template:
-            parts[-1] += _take_group(pending)
+            parts[-1] += take_group(pending)
         elif (token := pending.pop()).text == separator:
             parts.append([])
         else:
@@ -157,9 +157,9 @@ def _variables(tokens: list[Token]) -> list[Variable]:
         modifiers.add(pending.pop().text)
     type = pending.pop().text if pending else ""
     if pending and pending[-1].text == "<":
-        type += " ".join(token.text for token in _take_group(pending))
+        type += " ".join(token.text for token in take_group(pending))
     variables = []
-    for name, *rest in _split(pending[::-1], ","):
+    for name, *rest in split(pending[::-1], ","):
         texts = [token.text for token in rest]
         value = texts.index("=") if "=" in texts else len(texts)
         brackets, *labels = (part.strip() for part in " ".join(texts[:value]).split(":"))
@@ -178,8 +178,8 @@ def _struct(item: list[Token], outline: Outline) -> None:
     outline.code.append((None, item))
     if "struct" in texts[:2] and "{" in texts:
         start = texts.index("{")
-        body = _take_group(item[start:][::-1])
-        members = [v for part in _split(body[1:-1], ";") for v in _variables(part)]
+        body = take_group(item[start:][::-1])
+        members = [v for part in split(body[1:-1], ";") for v in _variables(part)]
         outline.structs[texts[start - 1]] = members
         if texts[0] == "typedef":
             outline.structs[texts[-2]] = members
@@ -188,14 +188,14 @@ def _struct(item: list[Token], outline: Outline) -> None:
 def _function(item: list[Token], outline: Outline) -> bool:
     pending = item[::-1]
     while pending and pending[-1].text == "[":
-        _take_group(pending)
+        take_group(pending)
     head = []
     while pending and pending[-1].text not in ("(", ":", "=", "{"):
         head.append(pending.pop())
     if not pending or pending[-1].text != "(":
         return False
     outline.code.append((head[-1].text if head else None, item))
-    parameters = [v for part in _split(_take_group(pending)[1:-1], ",") for v in _variables(part)]
+    parameters = [v for part in split(take_group(pending)[1:-1], ",") for v in _variables(part)]
     while pending and pending[-1].text != "{":
         head.append(pending.pop())
     for result in _variables(head) if pending else ():

@@ -25,6 +25,10 @@ def restore(
 ) -> Unit:
     """`lines` holds the user's tokens for each line that the translator read; the last is ours."""
     glsl = _with_uniforms(_with_textures(_refolded(glsl), outline), outline)
+    if "gl_FragCoord" in glsl:  # Direct3D counts rows from the top, and 9 from a pixel's center.
+        center = ", pixel_center_integer" * any(port.key == "VPOS0" for port in ports)
+        declaration = f"layout(origin_upper_left{center}) in vec4 gl_FragCoord;\n"
+        glsl = re.sub(r"(?m)^(?=\w)", declaration, glsl, count=1)
     known = {token.spelling for line in lines[:-1] for token in line}
     source = Preprocessed(lines[-1][0].location, version=330)
     line, in_entry = lines[-1], False

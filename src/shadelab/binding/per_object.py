@@ -1,0 +1,41 @@
+"""Attributes that hold one value for a whole object. The scene gives those as uniforms."""
+
+from shadelab.binding import words
+from shadelab.language.program import Program
+from shadelab.language.syntax import Symbol
+
+_OF_A_MATERIAL = {"ambient", "diffuse", "specular", "emissive", "shininess", "ka", "kd", "ks"}
+
+
+def promote_attributes(program: Program) -> None:
+    """Declare as uniforms the matrices and the materials that come by vertex or by instance."""
+    unit = program.units["vertex"]
+    others = (other for other in program.units.values() if other is not unit)
+    taken = {symbol.glsl_name for other in others for symbol in other.globals}
+    attributes = [symbol for symbol in unit.globals if symbol.storage == "in"]
+    has_material = sum(map(_is_of_a_material, attributes)) > 1  # One alone is the vertex's color.
+    for declaration in unit.declarations:
+        wanted = [
+            symbol
+            for symbol in declaration.symbols
+            if symbol in attributes and symbol.glsl_name not in taken
+            if _places_an_instance(symbol) or (has_material and _is_of_a_material(symbol))
+        ]
+        if not wanted:
+            continue
+        for symbol in wanted:
+            symbol.storage = "uniform"
+        text = " ".join(f"{s.storage} {s.type} {s.glsl_name};" for s in declaration.symbols)
+        for index in range(declaration.first, declaration.last + 1):
+            unit.tokens[index] = unit.tokens[index]._replace(
+                text=text * (index == declaration.last)
+            )
+
+
+def _places_an_instance(symbol: Symbol) -> bool:
+    return symbol.type.is_matrix and not {"tbn", "tangent"} & set(words.split(symbol.name))
+
+
+def _is_of_a_material(symbol: Symbol) -> bool:
+    own = set(words.split(symbol.name))
+    return bool(own & _OF_A_MATERIAL) and not own & {"uv", "texture", "position"}

@@ -1,0 +1,88 @@
+"""Shaders that rely on what their host or Microsoft's compiler does for them."""
+
+import numpy as np
+import pytest
+from oracle import sphere_scene
+from shader_programs import faults, load
+
+from shadelab.flow.build import build_graph
+from shadelab.rendering.renderer import Renderer
+from shadelab.scene.shaders import ShaderFile, Shaders
+
+PLACE = "float4x4 WVP; float4 Move(float4 p : POSITION) : SV_Position { return mul(p, WVP); }\n"
+
+
+@pytest.fixture
+def draw(device, tmp_path):
+    def pixels(**texts):
+        files = (ShaderFile(tmp_path / name.replace("_", "."), t) for name, t in texts.items())
+        with Renderer(device=device) as renderer:
+            return renderer.render(sphere_scene(shaders=Shaders(tuple(files)))).floats
+
+    return pixels
+
+
+def test_a_geometry_shader_in_the_extensions_form(draw):
+    picture = draw(
+        a_vert="""varying float given;
+        void main() {
+            gl_Position = ftransform(); given = 0.75;
+            gl_FrontColor = vec4(0.25); gl_TexCoord[0] = vec4(0.5);
+        }""",
+        a_geom="""#version 120
+        #extension GL_EXT_geometry_shader4 : enable
+        varying in float given[]; varying out float passed;
+        void main() {
+            for (int i = 0; i < gl_VerticesIn; i++) {
+                gl_Position = gl_PositionIn[i]; passed = given[i];
+                gl_FrontColor = gl_FrontColorIn[i]; gl_TexCoord[0] = gl_TexCoordIn[i][0];
+                EmitVertex();
+            }
+        }""",
+        a_frag="""varying float passed;
+        void main() { gl_FragColor = vec4(gl_Color.r, gl_TexCoord[0].s, passed, 1.0); }""",
+    )
+    assert picture[24, 32] == pytest.approx([0.25, 0.5, 0.75, 1], abs=0.005)
+
+
+def test_threes_names_are_not_declared_for_other_shaders():
+    text = "attribute vec4 position; void main() { gl_Position = projectionMatrix * position; }"
+    assert "`projectionMatrix` is not declared" in faults(vert=text)[0].message
+
+
+def test_a_flat_list_initializes_a_struct(draw):
+    picture = draw(
+        a_hlsl=PLACE
+        + """struct Tint { float2 rg; float b; }; struct Paint { Tint tint; float a; };
+        static Paint paint = { 0.25, 0.5, 0.5, 1 };
+        float4 Fill() : SV_Target {
+            Tint more = { 0, 0, 0.25, };
+            return float4(paint.tint.rg + more.rg, paint.tint.b + more.b, paint.a);
+        }"""
+    )
+    assert picture[24, 32] == pytest.approx([0.25, 0.5, 0.75, 1], abs=0.005)
+
+
+@pytest.mark.parametrize(("semantic", "center"), [("SV_Position", 0.5), ("VPOS", 0)])
+def test_a_pixels_position_counts_from_the_top(draw, semantic, center):
+    fill = f"float4 Fill(float4 p : {semantic}) : SV_Target {{ return float4(p.xy / 64, 0, 1); }}"
+    assert draw(a_hlsl=PLACE + fill)[14, 32, :2] * 64 == pytest.approx(
+        np.add((32, 14), center), abs=0.2
+    )
+
+
+def test_an_entry_points_dead_branch_is_known():
+    text = """static const int mode = 0;
+    float4 Fill(float4 c : COLOR) : SV_Target {
+        int chosen = mode;
+        if (chosen == 1) c = c * 2;
+        return c;
+    }"""
+    assert [place.line for place in build_graph(load({"a.hlsl": text})).pruned] == [4]
+
+
+@pytest.mark.parametrize("declared", ["", "out vec3 color;"])
+def test_a_fragment_shader_that_writes_no_color_says_so(draw, caplog, declared):
+    picture = draw(a_frag=f"#version 330\n{declared} void main() {{ gl_FragDepth = 0.5; }}")
+    assert "a.frag:2: the fragment shader writes no color" in caplog.text
+    assert picture[24, 32, :3] == pytest.approx([0.5] * 3, abs=0.005)
