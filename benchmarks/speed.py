@@ -27,11 +27,11 @@ from peers import job
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE / ".work"
-#: What each peer's environment holds. pyrender's own pin of PyOpenGL cannot upload a texture.
+#: What each peer's environment holds.
 PEERS = {
-    "f3d": [["f3d==4.0.0", "numpy", "pillow"]],
-    "pyvista": [["pyvista==0.49.3"]],
-    "pyrender": [["pyrender==0.1.45"], ["pyopengl==3.1.10"]],
+    "f3d": ["f3d==4.0.0", "numpy", "pillow"],
+    "pyvista": ["pyvista==0.49.3"],
+    "pyrender": ["pyrender==0.1.45"],
 }
 #: In an orbit `shadelab` uses `Renderer.frames`, and `shadelab-render` calls `render` for each.
 RENDERERS = ("shadelab", "shadelab-render", *PEERS, "moderngl")
@@ -68,12 +68,18 @@ def python_of(renderer: str) -> Path:
     python, done = WORK / renderer / "bin" / "python", WORK / renderer / "installed"
     if not done.exists() or done.read_text() != str(PEERS[renderer]):
         uv = shutil.which("uv", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-        venv = [sys.executable, "-m", "venv", *["--without-pip"] * bool(uv), WORK / renderer]
+        venv = [
+            sys.executable,
+            "-m",
+            "venv",
+            "--clear",
+            *["--without-pip"] * bool(uv),
+            WORK / renderer,
+        ]
         subprocess.run(venv, check=True)
         by_uv = [uv, "pip", "install", "--compile-bytecode", "--python", python]
         install = by_uv if uv else [python, "-m", "pip", "install"]
-        for packages in PEERS[renderer]:
-            subprocess.run([*install, "--quiet", *packages], check=True)
+        subprocess.run([*install, "--quiet", *PEERS[renderer]], check=True)
         done.write_text(str(PEERS[renderer]))
     return python
 
