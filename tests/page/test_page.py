@@ -114,9 +114,15 @@ def test_the_source_is_whole_and_annotated(tmp_path):
             assert any(row.startswith(f"{number}{line}") for row in rows)
     assert "16    vec3 n = normalize(vNormal);n object · normal N" in rows
     assert any(row.endswith("l world · direction L") for row in rows)
+    assert f"{files[0]}:16  vNormal = " in page.texts["pre"]  # The fix names the line to change.
     assert "row marked error" in page.values("class")
     assert "lightPosition must be given in world space" in page.texts["assumptions"]
     assert "light_position" in page.texts["bindings"]
+
+
+def test_a_file_name_that_is_not_utf8_is_shown_as_far_as_it_can_be(tmp_path):
+    file = shutil.copy(EXAMPLES / "lit.frag", tmp_path / os.fsdecode(b"caf\xe9.frag"))
+    assert "caf?.frag" in page_for(tmp_path, EXAMPLES / "lit.vert", file).texts["source"]
 
 
 def test_a_clean_shader_gets_a_page_without_findings(tmp_path):

@@ -95,8 +95,10 @@ def test_a_fix_that_changes_no_picture_is_not_passed_off_as_proof():
 
 
 def test_a_light_that_the_shader_ignores_is_not_described(tmp_path):
-    own_light = "normalize(lightPosition - vPosition)", "vec3(1.0, 1.0, 1.0)"
-    assert "lit" not in only_exhibit(changed(tmp_path, "lit.frag", own_light)).about
+    own_light = "normalize(lightPosition - vPosition)", "vec3(0.6, 0.0, 0.8)"
+    fault = "normalize(vNormal)", "vNormal"
+    assert ", lit " in only_exhibit(changed(tmp_path, "lit.frag", fault)).about
+    assert ", lit " not in only_exhibit(changed(tmp_path, "lit.frag", fault, own_light)).about
 
 
 def test_a_flat_map_of_the_users_gives_way_to_studs():
@@ -105,6 +107,15 @@ def test_a_flat_map_of_the_users_gives_way_to_studs():
     scene = replace(scene, objects=(replace(scene.objects[0], textures={"normalMap": flat}),))
     drawn = by_title(only_exhibit(scene))["As written"]
     assert np.array_equal(drawn, pictures_of("tangent-frame")["As written"])
+
+
+def test_a_shader_for_object_space_maps_is_given_one(tmp_path):
+    in_object_space = ("mat3(t, b, n) * bump", "bump")
+    scene = changed(tmp_path, "bumpy.frag", in_object_space)
+    subject = replace(scene.objects[0], material=shadelab.Material(normal_space="object"))
+    pictures = by_title(only_exhibit(replace(scene, objects=(subject,))))
+    decoded = pictures["`bumped`"][100:300, 100:300] / 127.5 - 1
+    assert np.linalg.norm(decoded.mean(axis=(0, 1)) - (0, 0, 1)) > 0.3  # Tangent studs give +Z.
 
 
 def test_a_miswound_patch_is_found_on_the_far_side():
@@ -130,7 +141,7 @@ def test_computed_normals_make_a_cube_three_plain_colors():
 
 
 def test_a_map_read_rightly_has_studs_lit_from_above():
-    top, bottom = (40, 65), (88, 65)  # Of the first stud.
+    top, bottom = (52, 72), (94, 72)  # Of the first stud.
     stated, meant = (
         pictures_of("normal-map-image")[title] for title in ("Read as stated", "Read as what it is")
     )

@@ -106,20 +106,24 @@ def _finding(number: int, finding: Finding, listings: Listings, exhibit: Exhibit
         tag("h3", prose(finding.message)),
         quoted(finding.file, finding.line),
         related and tag("ul.related", related),
-        _fix(finding),
+        _fix(finding, listings),
         exhibit and tag("p.scene", exhibit.about),
         exhibit and exhibit.pictures and tag("div.pictures", map(_figure, exhibit.pictures)),
         id=f"finding-{number}",
     )
 
 
-def _fix(finding: Finding) -> Html | None:
-    if finding.verified:
-        label = tag("b", "Fix"), " (tried on a copy: the finding goes away)"
-        return tag("div.fix", tag("p", label), tag("pre", finding.fix))
-    return (
-        tag("div.fix", tag("p", tag("b", "Fix"), " ", prose(finding.fix))) if finding.fix else None
-    )
+def _fix(finding: Finding, listings: Listings) -> Html | None:
+    mended = finding._proof and finding._proof.mended
+    if mended and mended.shaders:
+        lines = (
+            tag("pre", listings.link(file, line), "  ", code.partition("//")[0].strip())
+            for file, line, code in listings.changes(mended.shaders)
+        )
+        label = tag("p", tag("b", "Fix"), " tried on a copy, where the finding goes away")
+        return tag("div.fix", label, lines)
+    advice = tag("p", tag("b", "Fix"), " ", prose(finding.fix))
+    return tag("div.fix", advice) if finding.fix else None
 
 
 def _figure(picture: Picture) -> Html:

@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from pathlib import Path
 
 from shadelab.diagnose.page.markup import Content, Html, joined, prose, tag
 from shadelab.diagnose.report import Report, Variable
+from shadelab.scene.shaders import Shaders
 
 _SPACES = ("object", "world", "view", "clip", "tangent")
 _ROLES = {
@@ -54,6 +56,13 @@ class Listings:
         if self.line(file, line) is None:
             return tag("span.place", place)
         return tag("a.place", place, href=f"#{self._anchor(file, line)}")
+
+    def changes(self, mended: Shaders) -> Iterator[tuple[str, int, str]]:
+        """The file, number and new text of each line that a fix changes."""
+        for file, text in self._texts.items():
+            after = mended.overlay.get(Path(file), text)  # Every line keeps its number.
+            pairs = zip(text.split("\n"), after.split("\n"), strict=False)
+            yield from ((file, n, new) for n, (old, new) in enumerate(pairs, 1) if new != old)
 
     def files(self) -> Iterator[Html]:
         for file in self._texts:
@@ -109,14 +118,18 @@ class Listings:
         own: dict[int, str] = {}
         related: dict[int, str] = {}
         for number, finding in enumerate(self._report.findings, 1):
+            label = tag("a", f"{finding.severity} {number}", href=f"#finding-{number}")
             if finding.file == file:
                 own.setdefault(finding.line, f"marked.{finding.severity}")
-                label = tag("a", f"{finding.severity} {number}", href=f"#finding-{number}")
-                remark = tag(f"p.remark.{finding.severity}", label, " ", prose(finding.message))
+                remark = tag(f"p.remark.marked.{finding.severity}", label, prose(finding.message))
                 remarks[finding.line].append(remark)
             for place in finding.related:
                 if place.file == file:
-                    related.setdefault(place.line, f"involved.{finding.severity}")
+                    classes = f"involved.{finding.severity}"
+                    related.setdefault(place.line, classes)
+                    remarks[place.line].append(
+                        tag(f"p.remark.{classes}", label, prose(place.message))
+                    )
         return remarks, related | own
 
 

@@ -1,5 +1,6 @@
 """The pictures that prove a fault in a shader."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -101,7 +102,8 @@ def _values(renderer: Renderer, scene: Scene, finding: Finding, proof: Proof) ->
         with suppress(InputError, ShaderError):
             shown = show(scene, f"{finding.file}:{finding.line}:{expression}", renderer=renderer)
             if _varies(shown):
-                legend = shown.legend.rpartition(": ")[2]
+                # A vector's range on each axis is too much for a caption.
+                legend = re.sub(r"^x [^;]*; ", "", shown.legend.rpartition(": ")[2])
                 yield picture(f"`{expression}`", f"As written: {legend}.", shown)
 
 
