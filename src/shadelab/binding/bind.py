@@ -1,5 +1,6 @@
 """Binding a user's shader: its program, and what each of its inputs is given."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
@@ -90,6 +91,7 @@ def bind(obj: Object) -> BoundShader:
     best = {binding.name: binding for binding in found}
     by_name = {b.name: best[b.name] for elements in inference.bindings.values() for b in elements}
     by_name |= _switched_for_maps(obj, inference)
+    by_name |= _painted(obj, by_name.values())
     by_name = with_overrides(by_name, analysis.program, obj.uniforms, obj.textures)
     _warn_of_guesses(analysis, inference, by_name)
     return BoundShader(
@@ -104,7 +106,12 @@ def bind(obj: Object) -> BoundShader:
 
 def _switched_for_maps(obj: Object, inference: Inference) -> dict[str, Binding]:
     """A switch such as `hasNormalMap` tells the truth about the object."""
-    given = {b.meaning for bs in inference.bindings.values() for b in bs if b.name in obj.textures}
+    bindings = [binding for elements in inference.bindings.values() for binding in elements]
+    given = {binding.meaning for binding in bindings if binding.name in obj.textures}
+    if not any(binding.meaning == "color" for binding in bindings):
+        # Where the stand-in texel alone holds the material's color, it is a map too.
+        holders = {b.meaning for b in bindings if "material_diffuse" in (b.meaning, *b.factors)}
+        given |= holders if holders == {"diffuse_map"} else set()
     switched = {}
     for switch, (meaning, off, on) in inference.map_switches.items():
         key = "metallic_roughness_map" if meaning in ("metallic_map", "roughness_map") else meaning
@@ -117,6 +124,16 @@ def _switched_for_maps(obj: Object, inference: Inference) -> dict[str, Binding]:
             value = np.asarray(on if present else off)
             switched[binding.name] = replace(binding, value=value, reason=reason)
     return switched
+
+
+def _painted(obj: Object, bindings: Iterable[Binding]) -> dict[str, Binding]:
+    """Where a shader's only color is the vertex's and the mesh has none, the material's."""
+    colors = {(*part.material.diffuse, part.material.opacity) for part in obj.parts}
+    if len(colors) != 1 or any(part.mesh.colors is not None for part in obj.parts):
+        return {}
+    value, reason = np.array(colors.pop()), "the mesh has none: the material's color"
+    painted = (b for b in bindings if b.meaning == "color" and "material_diffuse" in b.factors)
+    return {b.name: replace(b, value=value, reason=reason) for b in painted}
 
 
 def _warn_of_guesses(

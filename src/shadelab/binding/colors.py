@@ -79,10 +79,10 @@ def _scale_bytes(table: Table, colors: list[Input]) -> None:
 
 
 def _tint_stand_ins(table: Table) -> None:
-    """A shader whose only color is its texture shows the material's where there is no map."""
+    """A shader whose only color is its texture or its vertex's gets the material's by those."""
     known = table.readings.values()
     if not any("material_diffuse" in (k.meaning, *k.factors) for k in known):
-        for given in table.meaning_one_of("diffuse_map"):
+        for given in table.meaning_one_of("diffuse_map") or table.meaning_one_of("color")[:1]:
             table.amend(given, factors=("material_diffuse",))
 
 
@@ -183,6 +183,9 @@ class _Sharing:
         strength = "light_ambient" if kind == "ambient" else "light_intensity"
         light = [strength, "light_color"] if colored else [strength]
         light = light if kind == "ambient" else light[::-1]
+        is_mapped = any("diffuse_map" in self._has(term) for term in self.terms_of(given))
+        if kind == "diffuse" and is_mapped and not colored:  # The stand-in texel keeps the hue.
+            return (strength,) if owner == "light" or not self._has_many else ()
         if owner:
             return tuple(light) if owner == "light" else (material,)
         if kind == "ambient":
@@ -231,7 +234,8 @@ class _Sharing:
                 table.amend(own[0], divisors=("light_intensity",))
             else:
                 table.brightens_ambient = True
-        if not ambients and any(t.over_pi and "material_diffuse" in self._has(t) for t in terms):
+        matte = [t for t in terms if t.kind == "diffuse" and "material_diffuse" in self._has(t)]
+        if matte and not ambients and all(term.over_pi for term in matte):
             table.amend(given, scale=math.pi)
 
     def supply(self, term: Term, need: str) -> None:

@@ -8,7 +8,7 @@ from shadelab.binding import words
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS
 from shadelab.binding.spaces import leads_to_a_lookup, matrix_meaning
-from shadelab.binding.table import Table
+from shadelab.binding.table import Table, number, uniform_part
 from shadelab.flow.graph import Input, Value, ancestors
 
 _SAME_NUMBERS = ("swizzle", "construct", "negate")
@@ -68,9 +68,20 @@ class _Neutral:
         )
         return [self._number(values, fallback) for values in sources]
 
+    def _ends_a_span(self, user: Value, operand: Value) -> bool:
+        """`b` in `x / (b - a)` or `smoothstep(a, b, x)`, which must not equal `a`."""
+        if user.op == "smoothstep":
+            return operand is user.arguments[1] and bool(uniform_part(user.arguments[0]))
+        divides = any(u.op == "/" and u.arguments[1] is o for u, o in self._table.uses(user))
+        return user.op == "-" and operand is user.arguments[0] and divides
+
     def _number(self, values: Iterable[Value], fallback: float) -> float:
         uses = [use for value in values for use in self._table.uses(value, _SAME_NUMBERS)]
         if any(user.op in ("/", "pow", "mod", "normalize") for user, _ in uses):
+            return 1
+        if any(user.op == "-" and number(user.arguments[0]) == 1 for user, _ in uses):
+            return 0  # A share that is taken away, as in `color * (1 - transparency)`.
+        if any(self._ends_a_span(user, operand) for user, operand in uses):
             return 1
         for user, operand in uses:
             if user.op == "*":  # 0 for `amount` in `position + amount * normal`.

@@ -67,7 +67,11 @@ def _read_exponent(table: Table, cosine: Value) -> None:
                     table.say(sampler, "roughness_map", reason, factors=("material_roughness",))
 
 
-def _read_shininess(table: Table, exponent: Value) -> None:
+def _read_shininess(table: Table, exponent: Value, depth: int = 0) -> None:
+    if exponent.op == "merge" and depth < 4:
+        for option in exponent.arguments:
+            _read_shininess(table, option.origin, depth + 1)
+        return
     reason = "it is the exponent of a highlight's cosine"
     factor = max(number(a) or 1 for a in exponent.arguments) if exponent.op == "*" else 1
     scale = 1 / factor if factor >= 64 else 1.0  # It runs from 0 to 1.
@@ -183,6 +187,8 @@ def _distance(table: Table, vectors: Vectors, value: Value) -> _Term | None:
     squared = value.op == "dot"
     if squared and (len(makeups) < 2 or makeups[0] != makeups[1]):
         return None
+    if any(made.unit for made in makeups):
+        return None
     sources = [source for made in makeups for source in made.signs]
     lights = [s for s in sources if isinstance(s, Input) and table.meaning(s) == "light_position"]
     return _Term(degree=1 + squared, light=lights[0]) if lights else None
@@ -227,8 +233,7 @@ def _polynomial(table: Table, vectors: Vectors, value: Value, depth: int = 0) ->
 def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> Falloffs:
     terms = _polynomial(table, vectors, quotient.arguments[1])
     light = next((term.light for term in terms if term.light), None)
-    dividend = vectors.makeups.get(quotient.arguments[0])
-    if light is None or (dividend and "position" in dividend.signs):
+    if light is None or _normalizes(vectors, quotient.arguments[0].origin):
         return {}
     fixed = np.zeros(3)
     for term in (term for term in terms if term.degree in (0, 1, 2)):
@@ -238,6 +243,13 @@ def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> Fallof
             reason = "its place in a polynomial of the light's distance"
             _say(table, term.parts[0], _ATTENUATION[int(term.degree)], reason, light)
     return {quotient: (light, vec3(fixed / _power(quotient.arguments[0])))} if fixed.any() else {}
+
+
+def _normalizes(vectors: Vectors, dividend: Value) -> bool:
+    """`l / length(l)`, or `dot(n, l) / length(l)`."""
+    operands = dividend.arguments if dividend.op == "dot" else (dividend,)
+    makeups = [vectors.makeups[operand] for operand in operands if operand in vectors.makeups]
+    return any("position" in m.signs and (dividend.op != "dot" or not m.unit) for m in makeups)
 
 
 def _power(dividend: Value) -> float:

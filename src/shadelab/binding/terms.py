@@ -93,6 +93,8 @@ class _Expansion:
             return _times(parts[0], _mark("faded" if value in self._falloffs else "over pi"))
         if op == "*" and not any(argument.type.is_matrix for argument in value.arguments):
             return _times(*parts)
+        if op == "/" and any("specular" in product for product in parts[1]):  # As GGX does.
+            return _times(parts[0], _mark("specular"))
         if op in ("/", "pow", "clamp", "exp", "exp2"):
             return parts[0]
         if op == "construct":

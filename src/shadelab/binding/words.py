@@ -82,6 +82,7 @@ _STEPS = {"model": 0, "world": 0, "view": 1, "projection": 2}
 _SPACES = {"model": 0, "world": 1, "view": 2, "projection": 3, "screen": 3}
 _INITIALS = {"m": 0, "w": 0, "v": 1, "p": 2}
 _FILLERS = ("matrix", "uniform", "uni", "in", "my", "inverse", "transpose")
+_BLAND = {"value", "val", "default", "texture"}
 _SUFFIXES: dict[str, Space] = {
     **dict.fromkeys(("ws", "wc", "w"), "world"),
     **dict.fromkeys(("vs", "es", "ec", "vc", "cs"), "view"),
@@ -122,8 +123,9 @@ def _parts(token: str) -> tuple[str, ...]:
 
 
 def last_words(given: Input) -> tuple[str, ...]:
-    """The words of the variable's or member's own name."""
-    return split(next(step for step in reversed(given.path) if isinstance(step, str)))
+    """The words of its own name, after its struct's if they say nothing: `roughness.value`."""
+    own, *outer = (split(step) for step in reversed(given.path) if isinstance(step, str))
+    return (*outer[0], *own) if outer and set(own) <= _BLAND else own
 
 
 def all_words(given: Input) -> tuple[str, ...]:
