@@ -31,6 +31,7 @@ class Mutant:
     old: str
     new: str
     rules: tuple[str, ...]
+    missed: str = ""  # Why `check` is known not to see it.
 
     def __str__(self):
         return f"{self.name} at {self.file.name}:{self.line}: `{self.old}` -> `{self.new}`"
@@ -72,13 +73,14 @@ def _shader(table):
     return Shader(table.stem, tuple(files))
 
 
-def _mutant(shader, number, rule, old, new):
+def _mutant(shader, number, rule, old, new, missed=""):
     holders = [file for file in shader.files for _ in range(file.read_text().count(old))]
     if len(holders) != 1:
         raise ValueError(f"{shader.name}: `{old}` occurs {len(holders)} times, not once")
     line = holders[0].read_text().partition(old)[0].count("\n") + 1
     rules = (rule,) if isinstance(rule, str) else tuple(rule)
-    return Mutant(f"{shader.name}-{number}-{rules[0]}", shader, holders[0], line, old, new, rules)
+    name = f"{shader.name}-{number}-{rules[0]}"
+    return Mutant(name, shader, holders[0], line, old, new, rules, missed)
 
 
 def _mutants(shader):

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from shadelab.batch.run import run_batch as run_batch
     from shadelab.diagnose.check import check as check
     from shadelab.diagnose.probe import probe as probe
     from shadelab.diagnose.report import Finding as Finding
@@ -18,10 +19,13 @@ if TYPE_CHECKING:
     from shadelab.errors import ShaderError as ShaderError
     from shadelab.formats.load import load as load
     from shadelab.formats.mesh_writers import write_mesh as write_mesh
-    from shadelab.geometry import normal_maps as normalmap  # noqa: F401
+    from shadelab.geometry import normal_maps as normalmap
     from shadelab.geometry.flatten import flatten as flatten
     from shadelab.rendering.image import Image as Image
     from shadelab.rendering.renderer import Renderer as Renderer
+    from shadelab.rendering.timing import timing as timing
+    from shadelab.rendering.turntable import save_frames as save_frames
+    from shadelab.rendering.turntable import turntable as turntable
     from shadelab.scene.camera import Camera as Camera
     from shadelab.scene.light import Light as Light
     from shadelab.scene.material import Material as Material
@@ -50,6 +54,10 @@ _HOMES = {
     "flatten": "geometry.flatten",
     "load": "formats.load",
     "probe": "diagnose.probe",
+    "run_batch": "batch.run",
+    "save_frames": "rendering.turntable",
+    "timing": "rendering.timing",
+    "turntable": "rendering.turntable",
     "write_mesh": "formats.mesh_writers",
 }
 

@@ -7,4 +7,4 @@ from mutants import OTHER_FAULTS, describe
 @pytest.mark.parametrize("mutant", OTHER_FAULTS, ids=lambda mutant: mutant.name)
 def test_is_named_at_its_line(mutant, tmp_path):
     findings = mutant.check(tmp_path)
-    assert mutant.naming(findings), f"{mutant}\n{describe(findings)}"
+    assert bool(mutant.naming(findings)) != bool(mutant.missed), f"{mutant}\n{describe(findings)}"

@@ -63,14 +63,16 @@ def _check_shader(
         bound = bind(obj)
         examination = _examine(device, obj, bound)
     except ShaderError as error:
-        return _not_compiled(error), None
+        return _not_compiled(obj, error), None
     if isinstance(examination, str):
         return _not_exercised(obj, bound, examination), bound
     sources = bound.program.sources
     faults = [f for f in examination.faults if f.rule not in ignore and not is_silenced(f, sources)]
     cures = try_patches(device, obj, examination, faults)
     return Report(
-        tuple(_finding(obj, sources, fault, cures.get(fault, ())) for fault in faults),
+        tuple(
+            _finding(_switched(obj, examination, f), sources, f, cures.get(f, ())) for f in faults
+        ),
         tuple(inventory.variables(examination.evidence)),
         tuple(inventory.bindings(bound)),
         tuple(inventory.unchecked(bound, examination)),
@@ -106,15 +108,19 @@ def _not_exercised(obj: Object, bound: BoundShader, why: str) -> Report:
         (Finding("not-exercised", "warning", file, 1, f"nothing was checked: {why}", fix),),
         bindings=tuple(inventory.bindings(bound)),
         unchecked=(Unchecked("the shader", why),),
+        _sources=bound.program.sources,
     )
 
 
-def _not_compiled(error: ShaderError) -> Report:
+def _not_compiled(obj: Object, error: ShaderError) -> Report:
+    assert obj.shaders
     errors = [d for d in error.diagnostics if d.severity == "error"] or error.diagnostics[:1]
     notes = [d for d in error.diagnostics if d.severity == "note"]
     related = tuple(Related(d.location.file, d.location.line, d.message) for d in notes[:4])
     findings = []
-    lines: defaultdict[str, dict[int, str]] = defaultdict(dict)  # Just those that are quoted.
+    lines: defaultdict[str, dict[int, str]] = defaultdict(
+        dict
+    )  # Of includes, only these are known.
     for diagnostic in errors:
         file, line, message = diagnostic.location.file, diagnostic.location.line, diagnostic.message
         findings.append(Finding("compile-error", "error", file, line, message, "", related))
@@ -123,8 +129,15 @@ def _not_compiled(error: ShaderError) -> Report:
         file: "\n".join(quoted.get(line + 1, "") for line in range(max(quoted)))
         for file, quoted in lines.items()
     }
+    sources |= {str(file.path): file.text for file in obj.shaders.files}
     unchecked = Unchecked("the shader", "it does not compile")
     return Report(tuple(findings), unchecked=(unchecked,), _sources=sources)
+
+
+def _switched(obj: Object, examination: Examination, fault: Fault) -> Object:
+    """The object, set so that it runs the code at fault."""
+    switches = examination.faults[fault].switches
+    return replace(obj, uniforms={**obj.uniforms, **switches}) if switches else obj
 
 
 def _finding(

@@ -20,20 +20,22 @@ from shadelab.diagnose.rules import (
     matrices,
     mixing,
     normal_maps,
+    tangent_frames,
     undefined,
+    unset,
 )
 from shadelab.flow.graph import Value
 from shadelab.gpu.device import Device
 
 #: Causes come before what they could cause: a rule skips the values that an earlier one explains.
 _RULES = (
-    undefined.unset_values,
+    unset.unset_values,
     matrices.matrix_order,
     normal_maps.normal_map_range,
     matrices.translated_direction,
     mixing.mixed_spaces,
     mixing.fixed_to_object,
-    normal_maps.tangent_frame,
+    tangent_frames.tangent_frame,
     matrices.normal_matrix,
     aims.misaimed_vectors,
     directions.reversed_vectors,
@@ -101,7 +103,7 @@ def _describe(setting: Setting) -> str:
 
 
 def _wants_object_map(evidence: Evidence) -> bool:
-    """A shader with no tangents that treats its map's normal as the mesh's is right for such a map."""
+    """With no tangents, a shader may treat its map's normal as the mesh's: an object-space map."""
     has_tangents = any(b.meaning in ("tangent", "bitangent") for b in evidence.bound.bindings)
     spaces = [{clash.left_space, clash.right_space} for clash in evidence.spaces.clashes]
     return not has_tangents and {"tangent", "object"} in spaces

@@ -55,5 +55,5 @@ class Fault:
 
 
 def is_users(location: Location) -> bool:
-    """A stage that shadelab wrote has a name in angle brackets."""
-    return not location.file.startswith("<")
+    """As opposed to a stage that shadelab wrote, for a shader that came alone."""
+    return location.file not in ("<vertex stage>", "<fragment stage>")

@@ -51,9 +51,9 @@ def _next_trial(waiting: Mapping[Fault, list[tuple[Edit, ...]]], together: bool)
     trial: Trial = {}
     for fault, patches in waiting.items():
         patches[:] = [patch for patch in patches if not _overlap(patch)]
-        if patches and fault.severity != "note" and (together or not trial):
-            if not _overlap(sum(trial.values(), patches[0])):
-                trial[fault] = patches[0]
+        may_join = patches and fault.severity != "note" and (together or not trial)
+        if may_join and not _overlap(sum(trial.values(), patches[0])):
+            trial[fault] = patches[0]
     return trial
 
 

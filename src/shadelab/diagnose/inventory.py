@@ -69,7 +69,8 @@ def assumptions(evidence: Evidence) -> Iterator[str]:
         aim = cosine.operands[1]
         if cosine.kind == "diffuse" and cosine.roles[1].targets[0].what == "fixed":
             space = evidence.spaces.of[aim]
-            yield f"the constant light behind `{describe(aim)}` is in {space} space: {_CONSTANT_LIGHTS[space]}"
+            light = f"the constant light behind `{describe(aim)}`"
+            yield f"{light} is in {space} space: {_CONSTANT_LIGHTS[space]}"
 
 
 def unchecked(bound: BoundShader, examination: Examination) -> Iterator[Unchecked]:
@@ -103,5 +104,5 @@ def _unknown_vectors(evidence: Evidence) -> Iterator[Unchecked]:
             made_of = evidence.makeup.vectors[operand]
             is_unknown = operand not in evidence.spaces.of or operand in evidence.spaces.adopted
             if UNKNOWN in made_of and is_unknown and operand.type.rows >= 3:
-                reason = f"the space of `{describe(operand)}` is not known; say what it means with --bind"
+                reason = f"the space of `{describe(operand)}` is not known; try --bind"
                 yield Unchecked(str(value.location), reason)

@@ -9,7 +9,7 @@ from shadelab.diagnose.reading.makeup import Kind
 from shadelab.diagnose.reading.shapes import application, describe, holder, is_named
 from shadelab.diagnose.reading.spaces import Sides
 from shadelab.diagnose.reading.tracing import is_parameter
-from shadelab.diagnose.writer import Matrix, tight
+from shadelab.diagnose.writer import Matrix, instead, tight
 from shadelab.flow.graph import Value
 from shadelab.scene.frame import Space
 
@@ -23,15 +23,15 @@ def moves_to(evidence: Evidence, origin: Origin, target: Space) -> Iterator[Patc
 
 
 def _matrices(evidence: Evidence, sides: Sides, kind: Kind | None, at: Value) -> Iterator[Matrix]:
-    """From the uniforms, and then from the variables that were seen to lead between these spaces."""
+    """From the uniforms, and then from variables that were seen to lead between these spaces."""
     assert sides.target and sides.source
     yield from evidence.writer.matrices(sides.target, sides.source, kind, at.stage)
     order = evidence.graph.order
     for value, found in evidence.spaces.sides.items():
         is_visible = value.op == "varying" or (value.calls == at.calls and order[value] < order[at])
-        if value.op != "input" and is_named(value) and value.stage == at.stage and is_visible:
-            if sides in (found, found.reversed()):
-                yield Matrix(value.name, value.type.rows, by_rows=sides != found)
+        is_variable = value.op != "input" and is_named(value) and value.stage == at.stage
+        if is_variable and is_visible and sides in (found, found.reversed()):
+            yield Matrix(value.name, value.type.rows, by_rows=sides != found)
 
 
 def _with_another_matrix(evidence: Evidence, product: Value, target: Space) -> Iterator[Patch]:
@@ -56,9 +56,9 @@ def _rewritten(evidence: Evidence, product: Value, move: Callable[[str], str]) -
     is_padded = applied.vector.op == "construct" and applied.vector.arguments[0].type.rows == 3
     if is_padded and len(users) == 1 and users[0].type.rows == 3:
         code = move(describe(applied.vector.arguments[0], 9))
-        return (evidence.writer.expression(users[0], lambda _: code),)
+        return (evidence.writer.expression(users[0], instead(code)),)
     code = describe(applied.vector, 9)
-    return (evidence.writer.expression(product, lambda _: code) if move is str else None,)
+    return (evidence.writer.expression(product, instead(code)) if move is str else None,)
 
 
 def _with_matrix(evidence: Evidence, product: Value, matrix: Value, code: str) -> Patch:
@@ -67,8 +67,8 @@ def _with_matrix(evidence: Evidence, product: Value, matrix: Value, code: str) -
     if store and store.op == "assign" and not is_parameter(store) and store.stage == product.stage:
         kinds = [evidence.makeup.kind.get(user) for user in evidence.graph.users[store]]
         if len(kinds) == 1 or set(kinds) <= {"normal", "direction"}:
-            return (evidence.writer.stored(store, lambda _: code),)
-    return (evidence.writer.operand(product, matrix, lambda _: code),)
+            return (evidence.writer.stored(store, instead(code)),)
+    return (evidence.writer.operand(product, matrix, instead(code)),)
 
 
 def _moved_on_the_way(evidence: Evidence, origin: Origin, target: Space) -> Iterator[Patch]:

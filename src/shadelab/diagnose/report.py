@@ -116,10 +116,10 @@ class Report:
             | {"related": [asdict(place) for place in finding.related]}
             for finding in self.findings
         ]
-        tables = {"variables": self.variables, "bindings": self.bindings}
         return {
             "findings": findings,
-            **{name: [asdict(row) for row in rows] for name, rows in tables.items()},
+            "variables": [asdict(row) for row in self.variables],
+            "bindings": [asdict(row) for row in self.bindings],
             "unchecked": [asdict(row) for row in self.unchecked],
             "assumptions": list(self.assumptions),
         }

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from shadelab.binding import words
 from shadelab.binding.bind import BoundShader
 from shadelab.binding.meanings import MATRICES, Binding
 from shadelab.diagnose.fault import Edit, Patch
 from shadelab.diagnose.reading.makeup import Kind
 from shadelab.diagnose.reading.shapes import describe
 from shadelab.errors import Location
-from shadelab.flow.graph import Value
+from shadelab.flow.graph import Input, Value
 from shadelab.language import syntax
 from shadelab.scene.frame import CHAIN, Space
 from shadelab.scene.shaders import Stage
@@ -73,8 +74,8 @@ class Writer:
 
     def _described(self, value: Value, near: Location, change: Callable[[str], str]) -> Edit | None:
         """A translation's tokens are not the user's, so look for what the value is said to be."""
-        words = re.findall(r"\d[\d.]*|\w+|\S", describe(value, 9))
-        parts = [r"\d[\d.]*f?" if word[0].isdigit() else re.escape(word) for word in words]
+        pieces = re.findall(r"\d[\d.]*|\w+|\S", describe(value, 9))
+        parts = [r"\d[\d.]*f?" if word[0].isdigit() else re.escape(word) for word in pieces]
         return self._search(r"(?<![\w.])" + r"\s*".join(parts) + r"(?!(?<=\w)\w)", near, change)
 
     def _node(
@@ -84,8 +85,8 @@ class Writer:
         if node is None:
             return None
         tokens = self._bound.program.units[stage].tokens[node.first : node.last + 1]
-        words = r"\s*".join(re.escape(token.spelling) for token in tokens if token.spelling)
-        return self._search(rf"(?<![\w.]){words}(?!(?<=\w)\w)", tokens[0].location, change)
+        spelled = r"\s*".join(re.escape(token.spelling) for token in tokens if token.spelling)
+        return self._search(rf"(?<![\w.]){spelled}(?!(?<=\w)\w)", tokens[0].location, change)
 
     def _search(
         self, pattern: str, near: Location, change: Callable[[str], str], group: int = 0
@@ -175,14 +176,29 @@ class Writer:
             if binding.meaning in (*MATRICES, "normal_matrix") and binding.type.is_matrix
             if self.is_hlsl or re.split(r"[.\[]", binding.name)[0] in declared
         ]
-        known = {
-            (b.meaning or "", b.space): Matrix(b.name, b.type.rows, b.transposed)
-            for b in reversed(usable)
-        }
+        known = dict(self._unused(stage, by_rows=any(b.transposed for b in usable)))
+        for binding in reversed(usable):
+            matrix = Matrix(binding.name, binding.type.rows, binding.transposed)
+            known[binding.meaning or "", binding.space] = matrix
         if any(binding.name.startswith("gl_ModelView") for binding in self._bound.bindings):
             known.setdefault(("view_from_object", None), Matrix("gl_ModelViewMatrix", 4, False))
             known.setdefault(("normal_matrix", "view"), Matrix("gl_NormalMatrix", 3, False))
         return known
+
+    def _unused(
+        self, stage: Stage, by_rows: bool
+    ) -> Iterator[tuple[tuple[str, Space | None], Matrix]]:
+        """Matrices that are declared and forgotten. Only their names say what they are for."""
+        used = {given.symbol.name for given in self._bound.graph.inputs}
+        for symbol in self._bound.program.units[stage].globals:
+            if symbol.storage != "uniform" or not symbol.type.is_matrix or symbol.name in used:
+                continue
+            given = Input("uniform", symbol, (symbol.name,), symbol.type)
+            matrix = Matrix(symbol.name, symbol.type.rows, by_rows)
+            if words.is_normal_matrix(given):
+                yield from ((("normal_matrix", space), matrix) for space in CHAIN[1:3])
+            elif role := words.matrix_role(given):
+                yield (f"{CHAIN[role[1]]}_from_{CHAIN[role[0]]}", None), matrix
 
     @property
     def has_inverse(self) -> bool:
@@ -196,6 +212,11 @@ class Writer:
 def tight(code: str) -> str:
     """`code` as an operand."""
     return code if _SIMPLE.fullmatch(code) else f"({code})"
+
+
+def instead(code: str) -> Callable[[str], str]:
+    """The change that puts `code` in place of whatever is there."""
+    return lambda _: code
 
 
 def negated(code: str) -> str:

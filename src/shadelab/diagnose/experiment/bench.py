@@ -22,6 +22,14 @@ class Setting:
     specimen: Specimen
     switches: Mapping[str, float] = field(default_factory=dict)  # By the binding's name.
 
+    @property
+    def key(self) -> object:
+        """The same for settings that would run the same code."""
+        specimen = self.specimen
+        is_mirrored = np.linalg.det(specimen.world_from_tangent[0]) < 0
+        sides = is_mirrored, specimen.from_behind
+        return frozenset(self.switches.items()), specimen.scene.lights, sides
+
 
 class Bench:
     """One compiled recorder, ready to run."""

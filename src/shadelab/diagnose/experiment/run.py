@@ -22,7 +22,7 @@ class Run:
         self, specimen: Specimen, graph: Graph, recorder: Recorder, numbers: Array
     ) -> None:
         self.specimen = specimen
-        self._graph, self._numbers = graph, numbers
+        self.graph, self._numbers = graph, numbers
         self._places, self._witnesses = recorder.places, recorder.witnesses
         self._loop_tests = set(graph.loop_tests)
         self._found: dict[Value, tuple[Array, Array]] = {}
@@ -37,6 +37,13 @@ class Run:
         """Whether any fragment ran."""
         return bool((self._numbers != UNSET).any())
 
+    def colors(self, value: Value) -> Array:
+        """The value without its alpha, a row for each sample."""
+        return self[value][:, :3].reshape(COUNT, -1)
+
+    def finite(self, value: Value) -> Array:
+        return np.asarray(np.isfinite(self[value].reshape(COUNT, -1)).all(axis=1))
+
     def known(self, *values: Value) -> Array:
         """The samples at which all of these were computed and recorded."""
         known = self._find(values[0])[1]
@@ -49,7 +56,7 @@ class Run:
         exact = FLAT
         for value in values:
             if value not in self._exact:
-                self._exact[value] = np.isfinite(self[value].reshape(COUNT, -1)).all(axis=1)
+                self._exact[value] = self.finite(value)
             exact = exact & self._exact[value]
         return exact
 
@@ -109,8 +116,8 @@ class Run:
         else:
             # Of a merge's options, the last that was computed stands. A use knows better.
             options = self._needs(value) if value.op != "varying" else ()
-            reads = [u for u in self._graph.users[value] if u.op == "read" and u in self._places]
-            for source in [*sorted(options, key=self._graph.order.__getitem__), *reads]:
+            reads = [u for u in self.graph.users[value] if u.op == "read" and u in self._places]
+            for source in [*sorted(options, key=self.graph.order.__getitem__), *reads]:
                 if self[source].shape == numbers.shape:
                     here = self.known(source)
                     numbers[here], known = self[source][here], known | here

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from shadelab.diagnose.experiment.bench import Bench, Setting
 from shadelab.diagnose.experiment.run import Run
+from shadelab.diagnose.experiment.variations import mirrored
 from shadelab.flow.graph import Guard, Value, ancestors
 
 _MOST_SETTINGS = 12
@@ -25,11 +27,9 @@ class Exploration:
         tried: set[object] = set()
         while pending and kept < _MOST_SETTINGS and len(tried) < _MOST_TRIALS:
             setting = pending.pop(0)
-            specimen = setting.specimen
-            key = frozenset(setting.switches.items()), specimen.scene.lights, specimen.from_behind
-            if key in tried:
+            if setting.key in tried:
                 continue
-            tried.add(key)
+            tried.add(setting.key)
             run = self._bench.run(setting)
             reached = [guards for guards in self.unreached if run.reached(guards).any()]
             for guards in reached:
@@ -41,7 +41,7 @@ class Exploration:
                     pending += self._ways_past(guard, setting)
 
     def _obstacles(self, run: Run) -> dict[Guard, None]:
-        """For each piece of unreached code, the outermost condition that turned every sample away."""
+        """For each piece of unreached code, the outermost condition that no sample met."""
         obstacles: dict[Guard, None] = {}
         for guards in reversed(self.unreached):
             depths = range(1, len(guards) + 1)
@@ -64,10 +64,12 @@ class Exploration:
             if meaning in ("light_type", "light_position") or str(meaning).startswith("cone_"):
                 for type in ("directional", "spot"):
                     yield replace(setting, specimen=setting.specimen.with_light(type))
+            elif meaning == "tangent":
+                yield replace(setting, specimen=mirrored(setting.specimen))
             elif meaning in _CHOOSERS and value.type.is_scalar:
                 switches.append([binding.name for binding in bindings])
         # One at a time, and then all together, for `a && b`.
-        for names in [*switches, [name for names in switches for name in names]]:
+        for names in [*switches, list(chain.from_iterable(switches))]:
             for number in settings if names else ():
                 yield replace(
                     setting, switches={**setting.switches, **dict.fromkeys(names, number)}

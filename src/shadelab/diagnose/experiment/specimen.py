@@ -42,8 +42,8 @@ STRAIGHT = np.array([0.0, 0.0, 1.0])
 # No two spaces share an axis or an origin, so that nothing agrees by accident.
 _WORLD_FROM_OBJECT = translation((0.5, -0.3, 0.4)) @ rotation((1, 2, 0.5), 55)
 _CENTER = _WORLD_FROM_OBJECT[:3, 3]
-_EYE = _CENTER + (2.2, 1.6, 3.6)
-_LIGHT = _CENTER + (-1.4, 2.6, 2.2)
+_EYE = np.add(_CENTER, (2.2, 1.6, 3.6))
+_LIGHT = np.add(_CENTER, (-1.4, 2.6, 2.2))
 _TRIANGLE_SIZE = 0.4
 _TILTED = unit(np.array([0.28, -0.19, 1.0]))
 
@@ -145,7 +145,7 @@ def ordinary() -> Specimen:
     )
     scene = Frame(
         _WORLD_FROM_OBJECT,
-        look_at(_EYE, _CENTER + (0.3, 0.2, 0), (0.2, 1, 0)),
+        look_at(_EYE, np.add(_CENTER, (0.3, 0.2, 0)), (0.2, 1, 0)),
         perspective(40, 1, 0.1, 100),
         (light,),
         _MATERIAL,

@@ -1,8 +1,6 @@
 """Drawing the pictures for a report's findings."""
 
-import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from shadelab.diagnose.page.asset_proofs import image_proof, normals_proof, winding_proof
@@ -10,7 +8,7 @@ from shadelab.diagnose.page.pictures import Picture
 from shadelab.diagnose.page.setups import PLANS
 from shadelab.diagnose.page.shader_proofs import shader_proof
 from shadelab.diagnose.report import Finding
-from shadelab.errors import InputError, ShaderError, log
+from shadelab.errors import InputError, ShaderError, silenced
 from shadelab.rendering.renderer import Renderer
 
 MOST_DRAWN = 16  # Each compiles several programs, and adds some 200 KB.
@@ -33,7 +31,7 @@ def exhibits(findings: Iterable[Finding]) -> dict[Finding, Exhibit]:
     wanted = [f for f in findings if f._proof and f.severity != "note" and f.rule in _PROVERS]
     if not wanted:
         return {}
-    with Renderer() as renderer, _quiet():
+    with Renderer() as renderer, silenced():  # The user asked for none of these scenes.
         drawn = {finding: _exhibit(renderer, finding) for finding in wanted[:MOST_DRAWN]}
     too_many = Exhibit(f"Only the first {MOST_DRAWN} findings are drawn.", [])
     return drawn | dict.fromkeys(wanted[MOST_DRAWN:], too_many)
@@ -45,17 +43,3 @@ def _exhibit(renderer: Renderer, finding: Finding) -> Exhibit:
         return Exhibit(*_PROVERS[finding.rule](renderer, finding, finding._proof))
     except (InputError, ShaderError) as error:
         return Exhibit(f"It could not be drawn: {error}", [])
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """What is said of these scenes is of no use to someone who asked for none of them."""
-
-    def never(_: logging.LogRecord) -> bool:
-        return False
-
-    log.addFilter(never)
-    try:
-        yield
-    finally:
-        log.removeFilter(never)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from shadelab.diagnose.experiment.run import Run
-from shadelab.diagnose.reading.makeup import LIGHT_VECTORS, Makeup
+from shadelab.diagnose.reading.makeup import LIGHT_VECTORS, Kind, Makeup
 from shadelab.diagnose.reading.shapes import carried, is_spatial
 from shadelab.diagnose.reading.spaces import Spaces
 from shadelab.diagnose.reading.tracing import lineage, vector_operands
@@ -168,7 +168,7 @@ class Roles:
             return None
         return Role("H", first.signs + second.signs, first.targets + second.targets)
 
-    def _are_directions(self, value: Value, kinds: list[str | None]) -> bool:
+    def _are_directions(self, value: Value, kinds: list[Kind | None]) -> bool:
         """In view space a point is also the way from the eye, as in `normalize(l) - position`."""
         if "point" not in kinds:
             return True

@@ -8,8 +8,11 @@ import numpy as np
 from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.fault import Place
 from shadelab.diagnose.reading.shapes import carried, describe, holder, is_named, is_spatial, moved
-from shadelab.flow.graph import COPIES, Graph, Value
+from shadelab.flow.graph import COPIES, Value
 from shadelab.scene.arrays import Array
+
+#: Values that something reaches, each with the samples at which it does.
+Reached = dict[Value, Array]
 
 
 def lineage(value: Value) -> Iterator[Value]:
@@ -61,18 +64,17 @@ def is_parameter(store: Value) -> bool:
 
 
 def follow(
-    graph: Graph,
-    live: Collection[Value],
     run: Run,
+    live: Collection[Value],
     start: Value,
     samples: Array,
     survives: Callable[[Value, Value], Array | bool],
-) -> dict[Value, Array]:
-    """The values that something in `start` reaches, each with the samples at which it does.
+) -> Reached:
+    """Where something that is in `start` at these samples gets to.
 
     `survives(operand, result)` says where it outlives an operation. Branches are as they ran.
     """
-    reached = {start: samples}
+    graph, reached = run.graph, {start: samples}
     pending = [graph.order[start]]
     while pending:
         value = graph.values[heapq.heappop(pending)]

@@ -11,7 +11,7 @@ from shadelab.diagnose.reading.cosines import Cosine
 from shadelab.diagnose.reading.shapes import application, describe, holder, number
 from shadelab.diagnose.reading.tracing import behind, lineage, trail
 from shadelab.diagnose.report import Severity
-from shadelab.diagnose.writer import negated
+from shadelab.diagnose.writer import instead, negated
 from shadelab.flow.graph import Value
 
 _SUBTRACT = "subtract the surface's position from the light's or the eye's, and normalize"
@@ -140,7 +140,7 @@ def _patches(evidence: Evidence, link: Value) -> Iterator[Patch]:
     w = "1.0" if link.op == "*" else "0.0"
     for value in lineage(link) if link.op in ("*", "normalize") else ():
         if value.op == "construct" and value.type.rows == 4:
-            yield (writer.operand(value, value.arguments[-1], lambda _: w),)
+            yield (writer.operand(value, value.arguments[-1], instead(w)),)
 
 
 def _eye_at_origin(evidence: Evidence, cosine: Cosine) -> Fault | None:

@@ -59,7 +59,7 @@ def _judge(texture: Texture, material: Material) -> tuple[Severity, str, str] | 
     report, space = inspect_map(texture), material.normal_space
     if report.kind != space:
         fixes = {
-            "height": "convert it with `shadelab normalmap from-height`, or give it as `height_map`",
+            "height": "give it as `height_map`, or convert it: `shadelab normalmap from-height`",
             "none": "give the model's normal map in its place",
         }
         return (

@@ -119,7 +119,7 @@ def _reversed(evidence: Evidence, cosine: Cosine, culprit: Value) -> Fault:
 
 
 def _rival(evidence: Evidence, cosine: Cosine) -> list[Place]:
-    """A direction from the host may point either way, so the diffuse term may be the one at fault."""
+    """A host's direction may point either way, so the diffuse term may be the one at fault."""
     aims = {v for v in cosine.lights if evidence.makeup.kind.get(v) != "point"}
     is_constant = any(t.what == "fixed" for role in cosine.roles for t in role.targets)
     for other in evidence.cosines:

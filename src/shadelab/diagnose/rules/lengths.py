@@ -10,10 +10,10 @@ from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.experiment.specimen import FLAT
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.cosines import uses_of
-from shadelab.diagnose.reading.shapes import application, carried, describe, holder, is_named
+from shadelab.diagnose.reading.shapes import carried, describe, holder, is_named
 from shadelab.diagnose.reading.tracing import definition, follow, is_parameter, lineage
 from shadelab.flow.graph import COPIES, Value
-from shadelab.scene.arrays import Array, dot, unit
+from shadelab.scene.arrays import Array
 
 _ROUNDED = 0.03  # People type constant directions to two digits.
 _NOISE = 1e-4
@@ -28,52 +28,47 @@ class _Offender:
 
 
 def not_normalized(evidence: Evidence) -> Iterator[Fault]:
-    offenders: dict[Value, _Offender] = {}
-    used_wrongly: set[Value] = set()
+    offenders: dict[Value, _Offender] = {}  # By where each got its length.
     for value in evidence.suspects():
         for operand in _needs_unit(evidence, value) if value in evidence.reach.shading else ():
-            # What is made of a vector of the wrong length, as a reflection is, is no new fault.
-            is_made_wrong = not used_wrongly.isdisjoint(lineage(operand)) or (
-                evidence.roles.letter(operand) == "R" and offenders
-            )
-            if not is_made_wrong and (verdict := _verdict(evidence, operand)):
-                used_wrongly.add(value)
-                root = _root(evidence, operand)
-                offenders.setdefault(root, _Offender(operand, *verdict)).uses.append(
-                    (value, operand)
-                )
-    for offender in offenders.values():
-        for use, _ in offender.uses if offender.is_always_wrong else ():
-            evidence.spoil(use)
-        user, operand = offender.uses[0]
-        name = describe(next((v for v in _same_length(operand) if holder(v)), operand))
-        stores = [v for v in lineage(operand) if v.op == "assign" and is_named(v)]
-        again = [Place(use.location, "it is used as one here too") for use, _ in offender.uses[1:]]
-        stores.sort(key=lambda store: is_parameter(store) and store.arguments[0].op in COPIES)
-        yield Fault(
-            "not-normalized",
-            "error" if offender.is_always_wrong else "warning",
-            user.location,
-            f"`{name}` is used as a unit vector, but {offender.why}",
-            f"normalize `{name}` in the stage that uses it",
-            [
-                *_thrown_away(evidence, operand),
-                *map(definition, stores[:3]),
-                *again,
-                *map(definition, stores[3:]),
-            ],
-            _patches(evidence, offender),
-            (f"length({name})",),
-        )
+            # A reflection that is made of a vector of the wrong length is no new fault.
+            is_consequence = offenders and evidence.roles.letter(operand) == "R"
+            if not is_consequence and (verdict := _verdict(evidence, operand)):
+                root = list(_same_length(operand))[-1]
+                offender = offenders.setdefault(root, _Offender(operand, *verdict))
+                offender.uses.append((value, operand))
+    for root, offender in offenders.items():
+        yield _fault(evidence, offender)
+        if offender.is_always_wrong:
+            evidence.spoil(root)
+
+
+def _fault(evidence: Evidence, offender: _Offender) -> Fault:
+    vector = offender.vector
+    name = describe(next((v for v in _same_length(vector) if holder(v)), vector))
+    stores = [v for v in lineage(vector) if v.op == "assign" and is_named(v)]
+    stores.sort(key=lambda store: is_parameter(store) and store.arguments[0].op in COPIES)
+    definitions = [*_thrown_away(evidence, vector), *map(definition, stores)]
+    again = [Place(use.location, "it is used as one here too") for use, _ in offender.uses[1:]]
+    return Fault(
+        "not-normalized",
+        "error" if offender.is_always_wrong else "warning",
+        offender.uses[0][0].location,
+        f"`{name}` is used as a unit vector, but {offender.why}",
+        f"normalize `{name}` in the stage that uses it",
+        [*definitions[:3], *again, *definitions[3:]],
+        _patches(evidence, offender),
+        (f"length({name})",),
+    )
 
 
 def _thrown_away(evidence: Evidence, vector: Value) -> Iterator[Place]:
     """`normalize(v);` alone does nothing."""
     forms = {link.origin for link in lineage(vector)}
     for value in evidence.graph.values:
-        if value.op == "normalize" and not evidence.graph.users[value]:
-            if value.arguments[0].origin in forms:
-                yield Place(value.location, "`normalize` returns its result, which is lost here")
+        is_lost = value.op == "normalize" and not evidence.graph.users[value]
+        if is_lost and value.arguments[0].origin in forms:
+            yield Place(value.location, "`normalize` returns its result, which is lost here")
 
 
 def _needs_unit(evidence: Evidence, value: Value) -> list[Value]:
@@ -88,12 +83,14 @@ def _needs_unit(evidence: Evidence, value: Value) -> list[Value]:
     if value.op != "dot" or value.arguments[0].origin is value.arguments[1].origin:
         return []
     letters = [roles.letter(argument) for argument in value.arguments]
-    if not all(letters) or {"T", "B"} & set(letters) or _is_divided_by_length(evidence, value):
+    if not all(letters) or {"T", "B"} & set(letters):
         return []
-    uses = list(uses_of(value, evidence.graph, evidence.reach.shading, evidence.spaces))
-    if any(use.at.op != "abs" or _is_an_angle(evidence, value) for use in uses):
-        return list(value.arguments) if _is_an_angle(evidence, value) else []
-    return [a for a in value.arguments if roles.letter(a) == "N" and _mirrors(evidence, value)]
+    if any(uses_of(value, evidence.graph, evidence.reach.shading, evidence.spaces)):
+        operands = value.arguments if _is_an_angle(evidence, value) else ()
+    else:
+        operands = tuple(a for a in value.arguments if roles.letter(a) == "N")
+        operands = operands if _mirrors(evidence, value) else ()
+    return [operand for operand in operands if not _is_divided_out(evidence, value, operand)]
 
 
 def _is_lit(evidence: Evidence, half: Value) -> bool:
@@ -102,49 +99,43 @@ def _is_lit(evidence: Evidence, half: Value) -> bool:
 
 
 def _is_an_angle(evidence: Evidence, product: Value) -> bool:
-    """A point times a direction may be a distance from a plane."""
-    kinds = [evidence.makeup.kind.get(argument) for argument in product.arguments]
-    has_normal = "N" in map(evidence.roles.letter, product.arguments)
-    origins = [
-        t for a in product.arguments for t in evidence.roles.of[a].targets if t.what == "origin"
-    ]
-    if origins or ("point" in kinds and not has_normal):
+    """Other products may be distances, as from a plane or along a ray."""
+    roles = [evidence.roles.of[argument] for argument in product.arguments]
+    letters = {role.letter for role in roles}
+    has_point = "point" in map(evidence.makeup.kind.get, product.arguments)
+    if any("origin" in role.aims for role in roles) or (has_point and "N" not in letters):
         return False
-    letters = {evidence.roles.letter(argument) for argument in product.arguments}
-    is_cone = any(c.value is product and c.kind == "cone" for c in evidence.cosines)
-    return letters != {"A"} or is_cone
+    return letters != {"A"} or any(
+        c.value is product and c.kind == "cone" for c in evidence.cosines
+    )
 
 
 def _mirrors(evidence: Evidence, product: Value) -> bool:
     """Whether this is the dot product of `2 * dot(n, l) * n - l`."""
-    found = [product]
-    for value in found[:12]:
-        found += evidence.graph.users[value]
-    for value in found[1:]:
-        found += evidence.graph.users[value] if len(found) < 40 else []
-    return any(evidence.roles.letter(value) == "R" for value in found)
+    later = {product}
+    for _ in range(6):
+        later = {user for value in later for user in evidence.graph.users[value]}
+        if "R" in map(evidence.roles.letter, later):
+            return True
+    return False
 
 
-def _is_divided_by_length(evidence: Evidence, product: Value) -> bool:
-    """Whether some later number is the true cosine after all."""
+def _is_divided_out(evidence: Evidence, product: Value, operand: Value) -> bool:
+    """Whether the product is later divided by this operand's length, alone or with the other's."""
     base = evidence.base
-    left, right = (base[argument][:, :3] for argument in product.arguments)
-    cosine = np.abs(dot(unit(left), unit(right)))
-    samples = base.known(product) & (cosine > 0.05)
-    if np.allclose(np.abs(base[product][:, 0])[samples], cosine[samples], rtol=_NOISE):
+    lengths = {a: np.linalg.norm(base.colors(a), axis=1) for a in product.arguments}
+    if not _errors(base, operand).max() > _NOISE:
         return False
-
-    def is_scalar(_: Value, result: Value) -> bool:
-        return result.type.is_scalar
-
-    for value in follow(evidence.graph, evidence.reach.shading, base, product, samples, is_scalar):
+    size = np.abs(base[product][:, 0])
+    wanted = size / lengths[operand], size / np.prod(list(lengths.values()), axis=0)
+    reached = follow(
+        base, evidence.reach.shading, product, size > 0.05, lambda _, result: result.type.is_scalar
+    )
+    for value, samples in reached.items():
         numbers = np.abs(base[value][:, 0])
         lit = samples & (numbers > 0)
-        if (
-            value.op in ("/", "*")
-            and lit.any()
-            and np.allclose(numbers[lit], cosine[lit], rtol=_NOISE)
-        ):
+        matches = (np.allclose(numbers[lit], each[lit], rtol=_NOISE / 2) for each in wanted)
+        if value.op in ("/", "*") and lit.any() and any(matches):
             return True
     return False
 
@@ -167,10 +158,9 @@ def _verdict(evidence: Evidence, vector: Value) -> tuple[str, bool] | None:
         return "filtering shortens a normal map's vectors wherever neighboring texels differ", False
     if len(lengths) and np.ptp(lengths) > _NOISE and errors.max() > _NOISE:
         return "interpolation shortens it between vertices that disagree", False
-    scaled = _errors(evidence.stretched, vector) - errors
-    return (
-        ("its length changes when the model is scaled", False) if scaled.max() > _ROUNDED else None
-    )
+    if (_errors(evidence.stretched, vector) - errors).max() > _ROUNDED:
+        return "its length changes when the model is scaled", False
+    return None
 
 
 def _is_normalized(vector: Value) -> bool:
@@ -189,21 +179,16 @@ def _same_length(vector: Value) -> Iterator[Value]:
         link = link.arguments[0] if link.op == "reflect" else carried(link) if is_plain else None
 
 
-def _root(evidence: Evidence, vector: Value) -> Value:
-    return list(_same_length(vector))[-1]
-
-
 def _patches(evidence: Evidence, offender: _Offender) -> Iterator[Patch]:
     writer, users = evidence.writer, evidence.graph.users
     stores = [v for v in _same_length(offender.vector) if v.op == "assign" and is_named(v)]
+    normalized = "normalize({})".format
     for store in reversed(stores):
+        # Its length may be wanted too, for attenuation.
         is_measured = any(
-            u.op in ("length", "dot") and len(set(u.arguments)) == 1 for u in users[store]
+            u.op in ("length", "dot") and len({*u.arguments}) == 1 for u in users[store]
         )
         if not is_parameter(store) and not is_measured and store.type.rows == 3:
-            yield (writer.stored(store, "normalize({})".format),)
+            yield (writer.stored(store, normalized),)
             break
-    if not application(offender.vector):
-        yield tuple(
-            writer.operand(use, operand, "normalize({})".format) for use, operand in offender.uses
-        )
+    yield tuple(writer.operand(use, operand, normalized) for use, operand in offender.uses)

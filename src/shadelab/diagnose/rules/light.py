@@ -1,16 +1,17 @@
 """What a light does to a surface that faces away from it: nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.fault import Fault, Patch, Place
-from shadelab.diagnose.reading.cosines import Cosine
+from shadelab.diagnose.reading.cosines import Cosine, Use
 from shadelab.diagnose.reading.roles import Target
 from shadelab.diagnose.reading.shapes import describe, holder, is_named, number
-from shadelab.diagnose.reading.tracing import behind, follow
+from shadelab.diagnose.reading.tracing import Reached, behind, follow
 from shadelab.flow.graph import COPIES, Value
 from shadelab.scene.arrays import Array, dot
 
@@ -22,45 +23,38 @@ _SHUT = 2e-3  # People clamp to a small number rather than to 0, to be able to d
 def unclamped_light(evidence: Evidence) -> Iterator[Fault]:
     """Follow a negative cosine. Wrapped and hemisphere lighting lift it before it does harm."""
     for cosine in evidence.cosines:
-        if cosine.kind not in ("diffuse", "highlight") or not evidence.is_sound(cosine.value):
+        is_light = cosine.kind in ("diffuse", "highlight") and evidence.is_sound(cosine.value)
+        if not is_light or all(map(_stops_at_zero, cosine.uses)):
             continue
-        if all(
-            use.at.op in ("max", "clamp", "abs", "pow") and not use.offset for use in cosine.uses
-        ):
-            if all(_stops_at_zero(use.at) for use in cosine.uses):
-                continue
-        run = evidence.backlit(cosine.roles[1].targets[0]) if cosine.kind == "diffuse" else None
-        for each in filter(None, [run, evidence.base]):
-            if fault := _subtracts(evidence, cosine, each):
+        runs = [evidence.backlit(cosine.roles[1].targets[0])] if cosine.kind == "diffuse" else []
+        for run in (*runs, evidence.base):
+            if fault := _subtracts(evidence, cosine, run):
                 yield fault
                 evidence.spoil(cosine.value)
                 break
 
 
-def _stops_at_zero(value: Value) -> bool:
-    bounds = [number(argument) for argument in value.arguments[: 2 if value.op != "pow" else 0]]
-    return value.op in ("abs", "pow") or any(bound is not None and bound >= 0 for bound in bounds)
+def _stops_at_zero(use: Use) -> bool:
+    """A negative base is for `undefined-value` to report."""
+    bounds = [number(argument) for argument in use.at.arguments[:2]]
+    is_clamped = use.at.op in ("max", "clamp") and any(b is not None and b >= 0 for b in bounds)
+    return not use.offset and (is_clamped or use.at.op in ("abs", "pow"))
 
 
 def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
-    def stays_negative(_: Value, result: Value) -> Array | bool:
+    def stays_negative(_: Value, result: Value) -> Array:
         is_vector = any(v in evidence.spaces.of for v in (result, *result.arguments))
         is_amount = not is_vector and not result.op.startswith("tex")
-        return is_amount and (run[result][:, :3] < -1e-3).reshape(len(run[result]), -1).any(axis=1)
+        return np.asarray((run.colors(result).min(axis=1) < -1e-3) & is_amount)
 
-    start = cosine.value
-    if cosine.uses and cosine.uses[0].sign < 0 and not cosine.uses[0].offset:
-        start = cosine.uses[0].operand
-    graph, shading = evidence.graph, evidence.reach.shading
-    reached = follow(graph, shading, run, start, run[start][:, 0] < -0.02, stays_negative)
-    sums = [
-        value for value in reached if value is not start and _is_a_sum(evidence, value, reached)
-    ]
-    if not sums and graph.color not in reached:
+    start = next((u.operand for u in cosine.uses if u.sign < 0 and not u.offset), cosine.value)
+    reached = follow(run, evidence.reach.shading, start, run[start][:, 0] < -0.02, stays_negative)
+    sums = [v for v in reached if v is not start and _adds_lights(evidence, v, reached)]
+    if not sums and evidence.graph.color not in reached:
         return None
     name, a, b = _name(evidence, cosine.value), *map(describe, cosine.operands)
     effect = "subtracts light there" if sums else "will subtract from any light that is added"
-    clamp = f"max({{}}, {'0' if evidence.writer.is_hlsl else '0.0'})".format
+    uses = [use.at for use in cosine.uses if use.at in reached]
     return Fault(
         "unclamped-light",
         "error" if sums else "note",
@@ -68,131 +62,121 @@ def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
         f"`{name}` is negative where `{a}` faces away from `{b}`, and {effect}",
         "clamp it: max(dot(n, l), 0.0)",
         [
-            *(
-                Place(use.at.location, "it is used here, still negative")
-                for use in cosine.uses
-                if use.at in reached
-            ),
+            *(Place(use.location, "it is used here, still negative") for use in uses),
+            *_tests(evidence, uses),
             *(Place(value.location, "it darkens the other terms here") for value in sums[:1]),
         ],
-        [(evidence.writer.expression(start, clamp),)],
+        [(evidence.writer.expression(start, "max({}, 0.0)".format),)],
         (name,),
     )
 
 
-def _is_a_sum(evidence: Evidence, value: Value, reached: dict[Value, Array]) -> bool:
-    """Of lights. A constant that is added to a bare cosine only wraps it."""
+def _adds_lights(evidence: Evidence, value: Value, reached: Reached) -> bool:
+    """A constant that is added to a bare cosine only wraps it."""
     users = evidence.graph.users[value]
     if value.op != "+" or any(a in evidence.spaces.of for user in users for a in user.arguments):
         return False
     other = next((a for a in value.arguments if a not in reached), value.arguments[0])
-    if number(other) == 0:
+    is_light = evidence.makeup.sources[other] & {"normal", "light_ambient", "material_ambient"}
+    if value.type.is_scalar and not is_light and evidence.graph.color not in reached:
         return False
-    made_of = evidence.makeup.sources[other]
-    if value.type.is_scalar and not made_of & {"normal", "light_ambient", "material_ambient"}:
-        return evidence.graph.color in reached
-    return True
+    return number(other) != 0
+
+
+class _Highlight(NamedTuple):
+    """The shader's own vectors behind a highlight."""
+
+    light: Target
+    to_light: Value
+    normal: Value | None
+
+
+def backlit_specular(evidence: Evidence) -> Iterator[Fault]:
+    """Put the light behind the surface, and see whether the highlight still reaches the color."""
+    if evidence.specimen.from_behind:
+        return
+    diffuse = [cosine for cosine in evidence.cosines if cosine.kind == "diffuse"]
+    for cosine in evidence.cosines:
+        # A diffuse term that is at fault may be what should have shut the highlight off.
+        own = [cosine, *(other for other in diffuse if other.lights == cosine.lights)]
+        if cosine.kind != "highlight" or not all(evidence.is_sound(c.value) for c in own):
+            continue
+        if highlight := _highlight(evidence, cosine, {c.roles[1].targets[0] for c in diffuse}):
+            reached = _shines(evidence, cosine, highlight)
+            if evidence.graph.color in reached:
+                yield _backlit(evidence, cosine, highlight, reached)
+
+
+def _highlight(evidence: Evidence, cosine: Cosine, lit_by: set[Target]) -> _Highlight | None:
+    roles = evidence.roles.of
+    vectors = [v for operand in cosine.operands for v in behind(operand) if v in roles]
+    normal = next((v for v in vectors if roles[v].letter == "N"), None)
+    aims = [v for v in vectors if roles[v].letter == "A" and roles[v].senses[0]]
+    aims = [v for v in aims if "eye" not in roles[v].aims]
+    if not aims or (normal and roles[normal].signs[0] < 0):  # That one lights the other side.
+        return None
+    to_light = min(aims, key=lambda aim: roles[aim].targets[0] not in lit_by)
+    return _Highlight(roles[to_light].targets[0], to_light, normal)
+
+
+def _shines(evidence: Evidence, cosine: Cosine, highlight: _Highlight) -> Reached:
+    run, roles = evidence.backlit(highlight.light), evidence.roles
+    to_light_world = roles.direction_world(highlight.to_light, run)
+    facing = roles.of[highlight.to_light].senses[0] * dot(run.specimen.normal_world, to_light_world)
+    sign = next((use.sign for use in cosine.uses if use.sign and not use.offset), 1)
+
+    def still_shows(operand: Value, result: Value) -> Array:
+        shows = np.abs(run.colors(result)).max(axis=1) > (_FAINT if result.op == "pow" else 0)
+        if result.op == "*":
+            other = next((a for a in result.arguments if a is not operand), operand)
+            shows &= ~(np.abs(run.colors(other)).max(axis=1) <= _SHUT)
+        elif result.op == "mix" and operand in result.arguments[:2]:
+            shows &= run[result.arguments[2]][:, 0] != 1 - result.arguments.index(operand)
+        return np.asarray(shows)
+
+    samples = (facing < _BEHIND) & (sign * run[cosine.value][:, 0] > 0.05)
+    return follow(run, evidence.reach.shading, cosine.value, samples, still_shows)
+
+
+def _backlit(evidence: Evidence, cosine: Cosine, highlight: _Highlight, reached: Reached) -> Fault:
+    order = sorted(reached, key=evidence.graph.order.__getitem__)
+    power = next((v for v in order if v.op == "pow" and v.type.is_scalar), cosine.value)
+    later = [v for v in order[order.index(power) :] if v.op not in COPIES and v.expression]
+    name = _name(evidence, power)
+    return Fault(
+        "backlit-specular",
+        "warning",
+        power.location,
+        f"the highlight `{name}` still shows when the light is behind the surface",
+        "let the highlight through only where dot(n, l) > 0",
+        [
+            *_tests(evidence, order),
+            *(Place(value.location, "it passes through here") for value in later),
+            Place(cosine.value.location, "its cosine does not know which side is lit"),
+        ],
+        _gates(evidence, highlight, power),
+        (name,),
+    )
+
+
+def _gates(evidence: Evidence, highlight: _Highlight, power: Value) -> Iterator[Patch]:
+    aims = (v for v in behind(highlight.to_light) if evidence.roles.letter(v) == "A")
+    named = next(filter(holder, aims), None)
+    if highlight.normal and named and power.op == "pow":
+        sign = "-" * (evidence.roles.of[named].senses[0] < 0)
+        gate = f"dot({describe(highlight.normal, 9)}, {sign}{describe(named)}) > 0.0 ? {{}} : 0.0"
+        is_whole = all(user.op == "assign" for user in evidence.graph.users[power])
+        yield (evidence.writer.expression(power, (gate if is_whole else f"({gate})").format),)
+
+
+def _tests(evidence: Evidence, values: Iterable[Value]) -> Iterator[Place]:
+    """The conditions that could have stopped these values, innermost first."""
+    for value in values:
+        for test in (*value.choosers, *(guard.condition for guard in reversed(value.guards))):
+            if test not in evidence.graph.loop_tests:
+                yield Place(test.location, "this test lets it through")
 
 
 def _name(evidence: Evidence, value: Value) -> str:
     stores = [u for u in evidence.graph.users[value] if u.op == "assign" and is_named(u)]
     return stores[0].name if stores else describe(value)
-
-
-def backlit_specular(evidence: Evidence) -> Iterator[Fault]:
-    """Put the light behind the surface, and see whether the highlight still reaches the color."""
-    if evidence.specimen.from_behind or not evidence.graph.color:
-        return
-    for cosine in evidence.cosines:
-        if cosine.kind != "highlight" or not evidence.is_sound(cosine.value):
-            continue
-        lit = {c.roles[1].targets[0] for c in evidence.cosines if c.kind == "diffuse"}
-        targets = [t for role in cosine.roles for t in role.targets if t.what != "eye" and t.sense]
-        light = next((t for t in targets if t in lit), targets[0] if targets else None)
-        # A diffuse term that is at fault may be what should have shut the highlight off.
-        diffuse = [c for c in evidence.cosines if c.kind == "diffuse" and c.lights == cosine.lights]
-        if not all(evidence.is_sound(c.value) for c in diffuse):
-            continue
-        if light and (reached := _shines(evidence, cosine, light)):
-            yield _backlit(evidence, cosine, light, reached)
-
-
-def _vectors(
-    evidence: Evidence, cosine: Cosine, light: Target
-) -> tuple[Value | None, Value | None]:
-    """The shader's own N and L behind a highlight."""
-    roles = evidence.roles.of
-    vectors = [v for operand in cosine.operands for v in behind(operand) if v in roles]
-    normal = next((v for v in vectors if roles[v].letter == "N"), None)
-    return normal, next(
-        (v for v in vectors if roles[v].letter == "A" and roles[v].targets == (light,)), None
-    )
-
-
-def _shines(evidence: Evidence, cosine: Cosine, light: Target) -> dict[Value, Array]:
-    normal, to_light = _vectors(evidence, cosine, light)
-    if not to_light or (normal and evidence.roles.of[normal].signs[0] < 0):
-        return {}
-    run = evidence.backlit(light)
-    sense = evidence.roles.of[to_light].senses[0]
-    facing = sense * dot(run.specimen.normal_world, evidence.roles.direction_world(to_light, run))
-    sign = next((use.sign for use in cosine.uses if use.sign and not use.offset), 1)
-    samples = (facing < _BEHIND) & (sign * run[cosine.value][:, 0] > 0.05)
-
-    def still_shows(operand: Value, result: Value) -> Array | bool:
-        size = np.abs(run[result][:, :3]).reshape(len(samples), -1).max(axis=1)
-        shows = size > (_FAINT if result.op == "pow" else 0)
-        if result.op == "*":
-            other = next((a for a in result.arguments if a is not operand), operand)
-            return shows & ~(np.abs(run[other]).reshape(len(samples), -1).max(axis=1) <= _SHUT)
-        if result.op == "mix" and operand in result.arguments[:2]:
-            return shows & (run[result.arguments[2]][:, 0] != 1 - result.arguments.index(operand))
-        return shows
-
-    graph = evidence.graph
-    reached = follow(graph, evidence.reach.shading, run, cosine.value, samples, still_shows)
-    return reached if graph.color in reached else {}
-
-
-def _backlit(
-    evidence: Evidence, cosine: Cosine, light: Target, reached: dict[Value, Array]
-) -> Fault:
-    order = sorted(reached, key=evidence.graph.order.__getitem__)
-    power = next((v for v in order if v.op == "pow" and v.type.is_scalar), cosine.value)
-    later = [v for v in order[order.index(power) :] if v.op not in COPIES and v.expression]
-    tests = [guard.condition for value in (power, *later[:6]) for guard in value.guards]
-    tests += [chooser for value in order for chooser in value.choosers]
-    return Fault(
-        "backlit-specular",
-        "warning",
-        power.location,
-        f"the highlight `{_name(evidence, power)}` still shows when the light is behind the surface",
-        "let the highlight through only where dot(n, l) > 0",
-        [
-            *(
-                Place(t.location, "this test lets it through")
-                for t in tests
-                if t not in evidence.graph.loop_tests
-            ),
-            *(Place(value.location, "it passes through here") for value in later),
-            Place(cosine.value.location, "its cosine does not know which side is lit"),
-        ],
-        _gates(evidence, cosine, light, power),
-        (_name(evidence, power),),
-    )
-
-
-def _gates(evidence: Evidence, cosine: Cosine, light: Target, power: Value) -> Iterator[Patch]:
-    normal, to_light = _vectors(evidence, cosine, light)
-    named = (
-        [v for v in behind(to_light) if holder(v) and evidence.roles.letter(v) == "A"]
-        if to_light
-        else []
-    )
-    if not normal or not named or power.op != "pow":
-        return
-    sign = "-" * (evidence.roles.of[named[0]].senses[0] < 0)
-    test = f"dot({describe(normal, 9)}, {sign}{describe(named[0])}) > 0.0"
-    is_whole = all(user.op == "assign" for user in evidence.graph.users[power])
-    gate = f"{test} ? {{}} : 0.0" if is_whole else f"({test} ? {{}} : 0.0)"
-    yield (evidence.writer.expression(power, gate.format),)

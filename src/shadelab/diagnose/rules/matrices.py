@@ -11,6 +11,7 @@ from shadelab.diagnose.moves import moves_to
 from shadelab.diagnose.origins import Origin, matrix_definitions
 from shadelab.diagnose.reading.shapes import application, describe, is_matrix_product
 from shadelab.diagnose.reading.tracing import name_of, trail
+from shadelab.diagnose.writer import instead
 from shadelab.flow.graph import Value
 from shadelab.scene.arrays import Array, dot
 
@@ -93,7 +94,7 @@ def translated_direction(evidence: Evidence) -> Iterator[Fault]:
             f"so `{describe(applied.matrix)}` adds its translation to it",
             "give it w = 0, or use only the matrix's upper 3 x 3",
             [Place(padded.location, "its w is set here"), *trail(applied.vector)],
-            [(evidence.writer.operand(padded, padded.arguments[-1], lambda _: "0.0"),)]
+            [(evidence.writer.operand(padded, padded.arguments[-1], instead("0.0")),)]
             if padded.op == "construct"
             else [],
         )
@@ -177,7 +178,8 @@ def _in_object_space(evidence: Evidence) -> Iterator[Fault]:
     lit = [
         c for c in evidence.cosines if c.kind == "diffuse" and evidence.makeup.lights[c.operands[1]]
     ]
-    if lit and all(evidence.spaces.of[c.operands[0]] == "object" for c in lit):
+    spaces = {evidence.spaces.of[operand] for cosine in lit for operand in cosine.operands}
+    if spaces == {"object"} and not evidence.spaces.clashes:
         yield Fault(
             "normal-matrix",
             "note",
@@ -212,6 +214,6 @@ def matrix_product(evidence: Evidence) -> Iterator[Fault]:
             last_on_line[0].location,
             f"`{describe(last_on_line[0], 3)}` is worked out again for every "
             + ("primitive" if stage == "geometry" else stage),
-            "compute it once on the host and pass it as a uniform; `render --timing` shows the gain",
+            "compute it once on the host, as a uniform; `render --timing` shows the gain",
             [Place(v.location, f"so is `{describe(v, 3)}`") for v in last_on_line[1:]],
         )

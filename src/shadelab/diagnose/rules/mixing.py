@@ -21,7 +21,7 @@ from shadelab.diagnose.reading.shapes import (
 )
 from shadelab.diagnose.reading.spaces import Clash
 from shadelab.diagnose.reading.tracing import behind, lineage, name_of, trail
-from shadelab.diagnose.writer import tight
+from shadelab.diagnose.writer import instead, tight
 from shadelab.flow.graph import COPIES, Value, ancestors
 from shadelab.scene.frame import Space
 
@@ -145,7 +145,7 @@ def _matrix_patches(evidence: Evidence, clash: Clash) -> Iterator[Patch]:
             yield (writer.expression(applied.matrix.origin, "transpose({})".format),)
         if applied.by_rows and not writer.is_hlsl:
             swapped = f"{describe(applied.matrix, 9)} * {tight(describe(applied.vector, 9))}"
-            yield (writer.expression(clash.at, lambda _: swapped),)
+            yield (writer.expression(clash.at, instead(swapped)),)
         if (store := holder(applied.matrix)) and store.op == "assign":
             yield (writer.stored(store, "transpose({})".format),)
         yield (writer.operand(clash.at, applied.matrix, "transpose({})".format),)

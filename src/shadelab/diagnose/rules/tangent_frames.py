@@ -1,0 +1,120 @@
+"""The frame that turns a normal map's vectors must be T, B and N, on mirrored UVs too.
+
+A frame that is missing, transposed or in another space is a clash of spaces; see `mixing`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shadelab.diagnose.evidence import Evidence
+from shadelab.diagnose.experiment import variations
+from shadelab.diagnose.experiment.run import Run
+from shadelab.diagnose.fault import Fault
+from shadelab.diagnose.reading.shapes import describe, is_named, is_transform
+from shadelab.diagnose.reading.tracing import behind, trail
+from shadelab.diagnose.writer import instead
+from shadelab.flow.graph import Value
+from shadelab.scene.arrays import dot
+
+_AXES = ["T", "B", "N"]
+
+
+def tangent_frame(evidence: Evidence) -> Iterator[Fault]:
+    if "normal_map" not in evidence.meanings or evidence.specimen.from_behind:
+        return
+    bitangents = []
+    for value in (v for v in evidence.suspects() if v in evidence.reach.shading):
+        letters = [evidence.roles.letter(argument) or "?" for argument in value.arguments]
+        is_frame = value.op == "construct" and is_transform(value) and len(letters) == 3
+        if is_frame and letters != _AXES and set(letters) <= set(_AXES):
+            yield _misordered(evidence, value, letters)
+            evidence.spoil(value)
+        elif "B" in letters and _takes_as_an_axis(evidence, value):
+            bitangents.append(value.arguments[letters.index("B")])
+    for bitangent in bitangents[:1]:
+        cross = next((v for v in behind(bitangent) if v.op == "cross"), None)
+        if cross and "tangent" in evidence.makeup.vectors[cross]:
+            yield from _handedness(evidence, bitangent, cross)
+
+
+def _misordered(evidence: Evidence, frame: Value, letters: list[str]) -> Fault:
+    codes = {letter: describe(a, 9) for letter, a in zip(letters, frame.arguments, strict=True)}
+    wrong = {
+        a: axis for a, x, axis in zip(frame.arguments, letters, _AXES, strict=True) if x != axis
+    }
+    edits = (evidence.writer.operand(frame, a, instead(codes[axis])) for a, axis in wrong.items())
+    return Fault(
+        "tangent-frame",
+        "error",
+        frame.location,
+        f"the axes of `{describe(frame)}` are {', '.join(letters)}",
+        "a map's x, y and z go with the tangent, the bitangent and the normal, in that order",
+        [place for column in wrong for place in trail(column)],
+        [tuple(edits)] if len(codes) == 3 else [],
+    )
+
+
+def _takes_as_an_axis(evidence: Evidence, user: Value) -> bool:
+    """By then, any sign has been applied to the bitangent."""
+    if user.op == "dot":
+        return any(evidence.roles.letter(a) not in _AXES for a in user.arguments)
+    is_weighed = user.op == "*" and "normal_map" in evidence.makeup.sources[user]
+    is_taken_apart = user.op == "swizzle" and user.type.is_scalar
+    return is_weighed or is_taken_apart or (user.op == "construct" and user.type.is_matrix)
+
+
+def _handedness(evidence: Evidence, bitangent: Value, cross: Value) -> Iterator[Fault]:
+    mirror = evidence.run(variations.mirrored(evidence.specimen))
+    truth_world = mirror.specimen.world_from_tangent[..., 1]
+    agreement = dot(evidence.roles.direction_world(bitangent, mirror), truth_world)
+    sign, name = np.sign(np.nansum(agreement)), describe(bitangent)
+    if sign != evidence.roles.of[bitangent].signs[0]:
+        if _bumps_differ(evidence, mirror):
+            yield _ignores_handedness(evidence, bitangent, cross)
+    elif sign < 0 and not evidence.bound.flip_v and not _bumps_are_true(evidence):
+        yield Fault(
+            "tangent-frame",
+            "warning",
+            cross.location,
+            f"the bitangent `{name}` points against v, so a map with green up is lit upside down",
+            "the bitangent is cross(normal, tangent) * tangent.w",
+            trail(bitangent),
+            [evidence.writer.swapped(cross)],
+        )
+
+
+def _bumps_differ(evidence: Evidence, mirror: Run) -> bool:
+    """The sign may be applied to the map's y instead."""
+    base, sources = evidence.base, evidence.makeup.sources
+    lit = [c.value for c in evidence.cosines if "normal_map" in sources[c.operands[0]]]
+    changes = (np.abs(base[v] - mirror[v])[base.exact(v) & mirror.exact(v)] for v in lit)
+    return not lit or any((change > 0.02).any() for change in changes)
+
+
+def _bumps_are_true(evidence: Evidence) -> bool:
+    """A shader may turn the bitangent round, and the map's green too."""
+    truth_world = evidence.specimen.mapped_normal_world
+    return any(
+        (dot(evidence.roles.direction_world(v), truth_world)[evidence.base.exact(v)] > 0.999).all()
+        for v in evidence.reach.shading
+        if evidence.roles.letter(v) == "N" and evidence.spaces.of[v] != "tangent"
+        if "normal_map" in evidence.makeup.sources[v]
+    )
+
+
+def _ignores_handedness(evidence: Evidence, bitangent: Value, cross: Value) -> Fault:
+    tangents = [v for v in behind(cross) if is_named(v) and evidence.roles.letter(v) == "T"]
+    signed = [v.name for v in tangents if v.type.rows == 4 and v.stage == cross.stage]
+    has_w = any(tangent.type.rows == 4 for tangent in tangents)
+    return Fault(
+        "tangent-frame",
+        "warning",
+        cross.location,
+        f"the bitangent `{describe(bitangent)}` ignores the tangent's handedness, "
+        "so bumps are lit from the wrong side where UVs are mirrored",
+        "give the tangent a fourth component, and " * (not has_w)
+        + "multiply the cross product by the tangent's w",
+        [*trail(bitangent)][:1] + [place for tangent in tangents[:1] for place in trail(tangent)],
+        [(evidence.writer.expression(cross, f"{{}} * {name}.w".format),) for name in signed[:1]],
+    )
