@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image, ImageGrab
-from viewer_files import LIT, PATIENCE, eventually, painting, save_by_rename
+from viewer_files import LIT, MIXED_VERTEX, PATIENCE, VERTEX, eventually, painting, save_by_rename
 
 from shadelab.cli.main import main
 from shadelab.viewer.ui import theme
@@ -212,6 +212,21 @@ def test_a_slider_sets_a_uniform_and_the_state_is_saved(launch, folder):
     assert (shot == again).all()
     viewer.do("mousemove", 1999, 999)
     viewer.until(lambda: (viewer.grab() == again[..., :3]).all())
+
+
+def test_findings_are_listed_and_the_panel_edits_lights(launch, folder):
+    (folder / "a.vert").write_text(MIXED_VERTEX)
+    colored = LIT.replace("lightPos;", "lightPos, lightColor;")
+    (folder / "a.frag").write_text(colored.replace("vec3(diffuse)", "diffuse * lightColor"))
+    viewer = launch(*CUBE, "--light", "0,0,9")
+    panel = WIDTH, TOOLBAR, WIDTH + PANEL, TOOLBAR + HEIGHT
+    viewer.until(lambda: viewer.count(theme.ERROR, panel) > 150)  # The bar beside a finding.
+    (folder / "a.vert").write_text(VERTEX)
+    viewer.until(lambda: not viewer.count(theme.ERROR, panel))
+    viewer.until(lambda: min(viewer.at(*MIDDLE)) > 150)
+    viewer.click(WIDTH + 100, TOOLBAR + 22)
+    viewer.click(WIDTH + PANEL - 60, TOOLBAR + 92)  # Removes the only light.
+    viewer.shows(BLACK)
 
 
 def test_it_resizes_rests_and_ends_on_ctrl_c(launch):

@@ -65,11 +65,11 @@ class Layout:
         commands.follow_keys(session, state, pressed)
         if state.playing:
             self._play(session, min(io.delta_time, _LONGEST_STEP))
-        with widgets.region("picture", (0, top), (width - panel, middle), theme.WELL, (0, 0)):
+        with widgets.region("picture", (0, top), (width - panel, middle), theme.CLEAR, (0, 0)):
             draw_viewport(session, state, canvas)
         if panel:
             at, padding = (width - panel, top), (px(12), px(10))
-            with widgets.region("panel", at, (panel, middle), theme.PANEL, padding):
+            with widgets.region("panel", at, (panel, middle), theme.CLEAR, padding):
                 self._draw_panel(session, canvas)
                 self._draw_grip(at, middle)
         with widgets.region("toolbar", (0, 0), (width, top), theme.BAR, (px(10), px(9))):

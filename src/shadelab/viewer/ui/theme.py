@@ -23,6 +23,7 @@ PANEL, BAR, WELL = _rgb(0x1E2128), _rgb(0x262A33), _rgb(0x181A20)
 TEXT, MUTED, FAINT = _rgb(0xDDE1E8), _rgb(0x98A1B0), _rgb(0x69717F)
 ACCENT, GOOD, SUN = _rgb(0x7DB4F5), _rgb(0x86CF9B), _rgb(0xFFDD85)
 ERROR, WARNING = _rgb(0xF5837D), _rgb(0xEDBE6A)
+CLEAR = _rgb(0, 0)  # The window is cleared to PANEL. A software driver is spared a second coat.
 ERROR_WELL = _rgb(0x3D1C1F)
 SEVERITIES = {"error": ERROR, "warning": WARNING, "note": MUTED}
 SPACES = {
@@ -51,7 +52,7 @@ _COLORS = {
     _LINE: "BORDER SEPARATOR TABLE_BORDER_LIGHT TABLE_BORDER_STRONG",
     ACCENT: "CHECK_MARK",
     faded(ACCENT, 0.45): "SLIDER_GRAB SLIDER_GRAB_ACTIVE",
-    _rgb(0, 0): "SCROLLBAR_BG",
+    CLEAR: "SCROLLBAR_BG",
     _rgb(0, 0.5): "MODAL_WINDOW_DIM_BG",
 }
 _SIZES: dict[str, int | tuple[int, int]] = {
