@@ -2,6 +2,7 @@
 
 A shader is one file or a pair in mutations/shaders. The TOML file of the same name lists its
 faults: `old` text that occurs once, the `new` text, and the `rule` (or either of two) to name it.
+A shader with no such file only looks wrong.
 """
 
 import tomllib
@@ -68,9 +69,10 @@ def describe(findings):
     return "\n".join(lines) or "    nothing"
 
 
-def _shader(table):
-    files = sorted(set(FOLDER.glob(f"{table.stem}.*")) - {table})
-    return Shader(table.stem, tuple(files))
+def _shader(name):
+    files = [file for file in sorted(FOLDER.glob(f"{name}.*")) if file.suffix != ".toml"]
+    is_alone = [file.suffix for file in files] == [".frag"]
+    return Shader(name, (*files, *[FOLDER.with_name("world.vert")] * is_alone))
 
 
 def _mutant(shader, number, rule, old, new, missed=""):
@@ -84,11 +86,12 @@ def _mutant(shader, number, rule, old, new, missed=""):
 
 
 def _mutants(shader):
-    entries = tomllib.loads((FOLDER / f"{shader.name}.toml").read_text())["mutation"]
+    table = FOLDER / f"{shader.name}.toml"
+    entries = tomllib.loads(table.read_text())["mutation"] if table.exists() else []
     return [_mutant(shader, number, **entry) for number, entry in enumerate(entries, 1)]
 
 
-SHADERS = [_shader(table) for table in sorted(FOLDER.glob("*.toml"))]
+SHADERS = [_shader(name) for name in sorted({file.stem for file in FOLDER.iterdir()})]
 MUTANTS = [mutant for shader in SHADERS for mutant in _mutants(shader)]
 
 # Two halves, a test file each, so that they can run side by side.

@@ -4,14 +4,17 @@ from mutants import SHADERS, alarms, describe
 
 import shadelab
 
-pytestmark = pytest.mark.parametrize("shader", SHADERS, ids=lambda shader: shader.name)
+WITHOUT_A_LIGHT = {"environment", "harmonic_matrices", "matcap", "outline"}
+LIT = [shader for shader in SHADERS if shader.name not in WITHOUT_A_LIGHT]
 
 
+@pytest.mark.parametrize("shader", SHADERS, ids=lambda shader: shader.name)
 def test_raises_no_alarm(shader):
     raised = alarms(shader.check())
     assert not raised, describe(raised)
 
 
+@pytest.mark.parametrize("shader", LIT, ids=lambda shader: shader.name)
 def test_draws_a_lit_model(shader, device):
     with shadelab.Renderer(device=device, size=(64, 64), samples=1) as renderer:
         pixels = renderer.render(shadelab.load("sphere", *shader.files)).pixels

@@ -9,10 +9,11 @@ from shadelab.diagnose import inventory
 from shadelab.diagnose.examination import Examination, examine
 from shadelab.diagnose.fault import Edit, Fault
 from shadelab.diagnose.fixes import changed_lines, patched, try_patches
+from shadelab.diagnose.names import misnamed
 from shadelab.diagnose.report import RULES, SEVERITIES, Finding, Proof, Related, Report, Unchecked
 from shadelab.diagnose.rules.assets import image_findings, mesh_findings
 from shadelab.diagnose.silencing import is_silenced
-from shadelab.errors import ShaderError
+from shadelab.errors import ShaderError, silenced
 from shadelab.gpu.device import Device
 from shadelab.language.emit import emit
 from shadelab.scene.scene import Object, Scene
@@ -66,6 +67,8 @@ def _check_shader(
         return _not_compiled(obj, error), None
     if isinstance(examination, str):
         return _not_exercised(obj, bound, examination), bound
+    obj, examination = _second_opinion(device, obj, examination)
+    bound = examination.evidence[0].bound
     sources = bound.program.sources
     faults = [f for f in examination.faults if f.rule not in ignore and not is_silenced(f, sources)]
     cures = try_patches(device, obj, examination, faults)
@@ -99,6 +102,19 @@ def _examine(device: Device, obj: Object, bound: BoundShader) -> Examination | s
     if products and not any(run.known(value).any() for run in runs for value in products):
         return f"its lighting never ran, as at {min(value.location for value in products)}"
     return examination
+
+
+def _second_opinion(device: Device, obj: Object, first: Examination) -> tuple[Object, Examination]:
+    """Where spaces clash whatever the matrices mean, the reading that fits their names is best."""
+    by_name = misnamed(first.evidence[0].bound)
+    if not by_name or not first.clashes:
+        return obj, first
+    renamed = replace(obj, bind={**obj.bind, **by_name})
+    with silenced():
+        second = _examine(device, renamed, bind(renamed))
+    if isinstance(second, Examination) and second.reaches_clip and second.clashes <= first.clashes:
+        return renamed, second
+    return obj, first
 
 
 def _not_exercised(obj: Object, bound: BoundShader, why: str) -> Report:

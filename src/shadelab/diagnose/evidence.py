@@ -19,8 +19,6 @@ from shadelab.flow.graph import Value, ancestors
 from shadelab.scene.arrays import Array
 from shadelab.scene.frame import Space
 
-_TANGENT_SPACE = {"tangent", "bitangent", "normal_map"}
-
 
 @dataclass(frozen=True, eq=False)
 class Reach:
@@ -74,7 +72,11 @@ class Evidence:
     def _spaces(self) -> Iterator[Space]:
         """Those that some input could respond to."""
         yield from ("object", "world", "view", "clip")
-        if self.meanings & _TANGENT_SPACE:
+        # A map that is projected onto the model, not laid out by its UVs, has no tangent space.
+        sources = (self.makeup.sources[v] for v in self.graph.values if v.op.startswith("tex"))
+        if self.meanings & {"tangent", "bitangent"} or any(
+            {"normal_map", "uv"} <= s for s in sources
+        ):
             yield "tangent"
 
     def run(self, specimen: Specimen) -> Run:

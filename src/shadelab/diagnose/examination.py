@@ -1,7 +1,7 @@
 """One pass over a shader: run it under every setting that reaches new code, and apply the rules."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from shadelab.diagnose.rules import (
     lengths,
     light,
     matrices,
+    mirrors,
     mixing,
     normal_maps,
     tangent_frames,
@@ -33,12 +34,15 @@ _RULES = (
     matrices.matrix_order,
     normal_maps.normal_map_range,
     matrices.translated_direction,
+    tangent_frames.frame_axes,
     mixing.mixed_spaces,
     mixing.fixed_to_object,
-    tangent_frames.tangent_frame,
+    tangent_frames.handedness,
     matrices.normal_matrix,
+    mirrors.wrong_formulas,
     aims.misaimed_vectors,
     directions.reversed_vectors,
+    directions.reversed_reflections,
     lengths.not_normalized,
     light.unclamped_light,
     light.backlit_specular,
@@ -53,6 +57,18 @@ class Examination:
     evidence: list[Evidence] = field(default_factory=list)  # For each setting.
     unreached: list[Value] = field(default_factory=list)  # The start of each branch that never ran.
 
+    @property
+    def clashes(self) -> int:
+        return sum(fault.rule == "mixed-spaces" for fault in self.faults)
+
+    @property
+    def reaches_clip(self) -> bool:
+        """Whether the position ends in clip space, as it must."""
+        first = self.evidence[0]
+        return (
+            first.graph.position is not None and first.spaces.of.get(first.graph.position) == "clip"
+        )
+
 
 def examine(device: Device, bound: BoundShader, map_is_in_object_space: bool) -> Examination:
     """Raises ShaderError if the driver refuses the recorder."""
@@ -62,7 +78,7 @@ def examine(device: Device, bound: BoundShader, map_is_in_object_space: bool) ->
         examination = _explore(bench, reach, ordinary())
         if not any(map(_wants_object_map, examination.evidence)):
             return examination
-    return _explore(bench, reach, replace(ordinary(), map_space="object"))
+    return _explore(bench, reach, ordinary().with_object_map())
 
 
 def examine_again(device: Device, bound: BoundShader, settings: Iterable[Setting]) -> list[Fault]:

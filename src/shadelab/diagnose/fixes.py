@@ -5,13 +5,12 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from shadelab.binding import words
-from shadelab.binding.bind import BoundShader, bind
+from shadelab.binding.bind import bind
 from shadelab.diagnose.examination import Examination, examine_again
 from shadelab.diagnose.fault import Edit, Fault
+from shadelab.diagnose.names import misnamed
 from shadelab.errors import Location, ShadelabError, silenced
 from shadelab.gpu.device import Device
-from shadelab.scene.frame import CHAIN
 from shadelab.scene.scene import Object
 from shadelab.scene.shaders import ShaderFile
 
@@ -65,21 +64,11 @@ def _faults_of(
     try:
         with silenced():  # It would repeat the original's warnings.
             bound = bind(copy)
-        if _misnamed(bound) > _misnamed(examination.evidence[0].bound):
+        if len(misnamed(bound)) > len(misnamed(examination.evidence[0].bound)):
             return None
         return examine_again(device, bound, settings)
     except ShadelabError:
         return None
-
-
-def _misnamed(bound: BoundShader) -> int:
-    return sum(
-        binding.meaning != f"{CHAIN[role[1]]}_from_{CHAIN[role[0]]}"
-        for given in bound.graph.inputs
-        if given.type.is_matrix and (role := words.matrix_role(given))
-        for binding in bound.bindings_of(given)[:1]
-        if "_from_" in (binding.meaning or "")
-    )
 
 
 def _allows(fault: Fault, other: Fault, is_new: bool) -> bool:

@@ -6,7 +6,7 @@ from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Patch
 from shadelab.diagnose.origins import Origin
 from shadelab.diagnose.reading.makeup import Kind
-from shadelab.diagnose.reading.shapes import application, describe, holder, is_named
+from shadelab.diagnose.reading.shapes import application, holder, is_named
 from shadelab.diagnose.reading.spaces import Sides
 from shadelab.diagnose.reading.tracing import is_parameter
 from shadelab.diagnose.writer import Matrix, instead, tight
@@ -55,9 +55,9 @@ def _rewritten(evidence: Evidence, product: Value, move: Callable[[str], str]) -
     assert applied
     is_padded = applied.vector.op == "construct" and applied.vector.arguments[0].type.rows == 3
     if is_padded and len(users) == 1 and users[0].type.rows == 3:
-        code = move(describe(applied.vector.arguments[0], 9))
+        code = move(evidence.writer.code(applied.vector, applied.vector.arguments[0]))
         return (evidence.writer.expression(users[0], instead(code)),)
-    code = describe(applied.vector, 9)
+    code = evidence.writer.code(product, applied.vector)
     return (evidence.writer.expression(product, instead(code)) if move is str else None,)
 
 

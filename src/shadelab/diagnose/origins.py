@@ -80,7 +80,10 @@ def places(evidence: Evidence, origin: Origin) -> Iterator[Place]:
             root.location, f"`{name}` is moved{f' to {space} space' * bool(space)} by `{matrix}`"
         )
         yield from matrix_definitions(applied.matrix)
-        yield from map(definition, _handed_on(origin))
+        yield from map(definition, [*_handed_on(origin), *stores[1:2]])
+    elif root.op == "builtin":
+        use = origin.path[0] if origin.path else root
+        yield Place(use.location, f"`{name}` holds the pixel's place in the window")
     else:
         yield Place(root.location, f"`{name}` is in {space} space from here on")
         yield from map(definition, stores[:2])

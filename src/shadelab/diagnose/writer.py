@@ -53,6 +53,11 @@ class Writer:
             return None
         return self._node(nodes[user.arguments.index(operand)], user.stage, change)
 
+    def code(self, user: Value, operand: Value) -> str:
+        """An operand as the user wrote it."""
+        found = self.operand(user, operand, str)
+        return found.text if found else describe(operand, 9)
+
     def swapped(self, value: Value, change: Callable[[str], str] = str) -> Patch:
         """Exchange two operands, with `change` applied to the one that comes first."""
         first, second = (self.operand(value, operand, str) for operand in value.arguments)

@@ -118,6 +118,12 @@ class Specimen:
         lights = tuple(replace(light, type=type) for light in self.scene.lights)
         return replace(self, scene=replace(self.scene, lights=lights))
 
+    def with_object_map(self) -> "Specimen":
+        """Its one normal must face both the light and the eye."""
+        lit_world = unit(_LIGHT - _CENTER) + 2 * unit(_EYE - _CENTER)
+        normal = move_normals(inverse(_WORLD_FROM_OBJECT), lit_world)
+        return replace(self, map_space="object", map_normal=normal)
+
     def turned_away(self) -> "Specimen":
         """The same surface, seen from its back."""
         assert self.mesh.normals is not None
@@ -165,11 +171,14 @@ def against_the_light(specimen: Specimen, to_light_world: Array) -> Specimen:
     eye_world = _CENTER + 4.5 * unit(0.3 * aside - to_light_world)
     to_eye = unit(eye_world - positions_world)
     terminator = unit(to_eye - dot(to_eye, to_light_world)[:, None] * to_light_world)
-    angles = 0.1 + 1.4 * random.uniform(size=(COUNT, 1)) ** 2
+    angles = 0.2 + 1.3 * random.uniform(size=(COUNT, 1)) ** 2
     normals_world = np.cos(angles) * terminator - np.sin(angles) * to_light_world
     scene = replace(specimen.scene, view_from_world=look_at(eye_world, _CENTER, (0.2, 1, 0)))
     mesh = _mesh(positions_world, normals_world, random)
-    return replace(specimen, mesh=mesh, scene=scene, map_normal=STRAIGHT)
+    map_normal = STRAIGHT
+    if specimen.map_space == "object":
+        map_normal = move_normals(inverse(_WORLD_FROM_OBJECT), normals_world[angles.argmin()])
+    return replace(specimen, mesh=mesh, scene=scene, map_normal=map_normal)
 
 
 def _cloud(random: np.random.Generator, radius: float = 1.1) -> Array:

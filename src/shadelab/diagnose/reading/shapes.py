@@ -121,6 +121,8 @@ def describe(value: Value, depth: int = 2) -> str:
     if value.op in ("swizzle", "merge", "insert"):
         whole = _operand(value.arguments[0], depth)
         letters = "".join("xyzw"[c] for c in value.components)
+        if value.op == "swizzle" and value.arguments[0].type.is_matrix:
+            return f"{whole}[{value.components[0]}]"
         return f"{whole}.{letters}" if value.op == "swizzle" else whole
     if value.op == "negate":
         return f"-{_operand(value.arguments[0], depth)}"

@@ -108,6 +108,8 @@ class Spaces:
         return self._base[value][samples], run[value][samples]
 
     def _inherited(self, value: Value) -> Space | None:
+        if value.op == "builtin" and value.name == "gl_FragCoord":
+            return "clip"  # Past it, in truth; what matters is that no light is there.
         if source := carried(value):
             return self.of.get(source)
         if applied := application(value):

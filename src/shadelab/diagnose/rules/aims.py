@@ -11,7 +11,7 @@ from shadelab.diagnose.reading.cosines import Cosine
 from shadelab.diagnose.reading.shapes import application, describe, holder, number
 from shadelab.diagnose.reading.tracing import behind, lineage, trail
 from shadelab.diagnose.report import Severity
-from shadelab.diagnose.writer import instead, negated
+from shadelab.diagnose.writer import instead
 from shadelab.flow.graph import Value
 
 _SUBTRACT = "subtract the surface's position from the light's or the eye's, and normalize"
@@ -29,31 +29,13 @@ class _Cause(NamedTuple):
 def misaimed_vectors(evidence: Evidence) -> Iterator[Fault]:
     for value in evidence.suspects():
         is_lighting = value in evidence.reach.shading and value.op in ("dot", "reflect", "+")
-        if is_lighting and (fault := _wrong_mirror(evidence, value) or _stray(evidence, value)):
+        if is_lighting and (fault := _stray(evidence, value)):
             yield fault
             evidence.spoil(value)
     for cosine in evidence.cosines:
-        if not evidence.is_sound(cosine.value):
-            continue
-        if fault := _eye_at_origin(evidence, cosine) or _no_highlight(evidence, cosine):
+        if evidence.is_sound(cosine.value) and (fault := _eye_at_origin(evidence, cosine)):
             yield fault
             evidence.spoil(cosine.value)
-
-
-def _wrong_mirror(evidence: Evidence, value: Value) -> Fault | None:
-    role = evidence.roles.of.get(value.arguments[1]) if value.op == "reflect" else None
-    if not role or role.letter != "A" or role.targets[0].what not in ("light", "eye"):
-        return None
-    ray, mirror = value.arguments
-    return Fault(
-        "wrong-direction",
-        "error",
-        value.location,
-        f"`{describe(ray)}` is mirrored in `{describe(mirror)}`, which is not the normal",
-        "`reflect` takes the ray that arrives, and then the normal",
-        trail(mirror),
-        [evidence.writer.swapped(value, change) for change in (str, negated)],
-    )
 
 
 def _stray(evidence: Evidence, use: Value) -> Fault | None:
@@ -89,11 +71,19 @@ def _cause(evidence: Evidence, link: Value, aim: Value) -> _Cause | None:
     kinds = [makeup.kind.get(argument) for argument in link.arguments]
     made_of, names = makeup.vectors[link], " and ".join(f"`{describe(a)}`" for a in link.arguments)
     misses_surface = "position" not in makeup.vectors[aim]
-    is_given = any(
-        makeup.vectors[a] & _GIVEN and "position" not in makeup.vectors[a] for a in link.arguments
-    )
-    if link.op == "+" and "point" in kinds and is_given and link in lineage(aim):
-        return _Cause(f"{names} are added, where one must be subtracted from the other")
+    if link in lineage(aim) and _adds_the_ends(evidence, link):
+        return _Cause(f"{names} add up, where one place must be taken from the other")
+    places = [
+        a for a in link.arguments if makeup.kind.get(a) == "point" and makeup.vectors[a] & _ENDS
+    ]
+    units = [a for a in link.arguments if any(v.op == "normalize" for v in lineage(a))]
+    if (
+        link.op == "+"
+        and link in lineage(aim)
+        and places
+        and "A" in map(evidence.roles.letter, units)
+    ):
+        return _Cause(f"the point `{describe(places[0])}` is added to a direction")
     if link.op == "-" and kinds == ["point", "point"] and misses_surface and made_of >= _ENDS:
         return _Cause(f"of {names}, neither is on the surface")
     if link.op == "-" and set(kinds) == {"point", "normal"} and misses_surface:
@@ -112,6 +102,25 @@ def _cause(evidence: Evidence, link: Value, aim: Value) -> _Cause | None:
     return None
 
 
+def _adds_the_ends(evidence: Evidence, link: Value) -> bool:
+    """Whether this is the light plus the surface's position, which `light - -position` is too."""
+    if link.op not in ("+", "-"):
+        return False
+    vectors = evidence.makeup.vectors
+    given, surface = sorted(link.arguments, key=lambda a: "position" in vectors[a])
+    if (
+        not vectors[given] & _GIVEN
+        or "position" in vectors[given]
+        or "position" not in vectors[surface]
+    ):
+        return False
+    links = [v for operand in link.arguments for v in lineage(operand)]
+    # `0 - position` turns it round as well.
+    turns = [v for v in links if v.op == "negate" or (v.op == "-" and number(v.arguments[0]) == 0)]
+    is_place = all(v.op not in ("+", "-", "normalize") or v in turns for v in links)
+    return is_place and (len(turns) + (link.op == "-")) % 2 == 0
+
+
 def _loses_translation(evidence: Evidence, value: Value) -> bool:
     applied = application(value)
     if not applied or evidence.makeup.kind.get(value) != "point":
@@ -128,12 +137,15 @@ def _loses_translation(evidence: Evidence, value: Value) -> bool:
 def _stays_lost(evidence: Evidence, point: Value, aim: Value) -> bool:
     """The other point may lose the same translation, or the shader may add it by hand."""
     links = list(behind(aim))
-    is_added = any(v.op == "+" and point in lineage(v.arguments[0]) for v in links)
+    sums = [v.arguments for v in links if v.op == "+" and point in lineage(v.arguments[0])]
+    is_added = any("position" not in evidence.makeup.vectors[other] for _, other in sums)
     return not is_added and sum(_loses_translation(evidence, link) for link in links) == 1
 
 
 def _patches(evidence: Evidence, link: Value) -> Iterator[Patch]:
     writer = evidence.writer
+    if link.op == "-":
+        yield (writer.operator(link, "+"),)
     if link.op == "+":
         is_backwards = "position" in evidence.makeup.vectors[link.arguments[0]]
         yield (writer.operator(link, "-"), *(writer.swapped(link) if is_backwards else ()))
@@ -153,9 +165,10 @@ def _eye_at_origin(evidence: Evidence, cosine: Cosine) -> Fault | None:
         return None
     roles = evidence.roles
     vectors = [v for a in cosine.operands for v in behind(a) if roles.letter(v) == "A"]
-    vector = next((v for v in vectors if "origin" in roles.of[v].aims), None)
-    if not vector:
+    vectors = [vector for vector in vectors if "origin" in roles.of[vector].aims]
+    if not vectors:
         return None
+    vector = min(vectors, key=lambda v: evidence.makeup.kind.get(v) == "point")
     space, name = evidence.spaces.of[vector], describe(vector)
     turn = next((v for v in lineage(vector) if v.op in ("negate", "-")), vector)
     # With nothing else to say where the camera is, the host may well be working in view space.
@@ -176,43 +189,3 @@ def _eye_at_origin(evidence: Evidence, cosine: Cosine) -> Fault | None:
         [*list(trail(vector))[:3], Place(cosine.value.location, "it is taken for V here")],
         shown=(name,),
     )
-
-
-def _no_highlight(evidence: Evidence, cosine: Cosine) -> Fault | None:
-    """What is raised to the shininess must depend on the normal, the light and the eye."""
-    has_light = any(target.what == "light" for target in evidence.roles.targets)
-    if cosine.aims & {"fixed", "origin"} or cosine.kind == "cone" or not has_light:
-        return None
-    if _is_true_highlight(cosine) or not _is_sharpened(evidence, cosine):
-        return None
-    (a, b), (first, second) = map(describe, cosine.operands), cosine.roles
-    return Fault(
-        "wrong-direction",
-        "error",
-        cosine.value.location,
-        f"the highlight compares `{a}` and `{b}`, which are {first} and {second}",
-        "compare N with H, or R with V",
-        [place for operand in reversed(cosine.operands) for place in trail(operand)],
-    )
-
-
-def _is_true_highlight(cosine: Cosine) -> bool:
-    return cosine.kind == "highlight" and cosine.aims == {"light", "eye"}
-
-
-def _is_sharpened(evidence: Evidence, cosine: Cosine) -> bool:
-    """Whether the cosine, at most clamped, is raised to the shininess."""
-    is_alone = not any(map(_is_true_highlight, evidence.cosines))
-    is_mirrored = cosine.roles[0].letter in "RH" or cosine.roles[1].letter == "R"
-    found = [cosine.value]
-    for value in found:
-        for user in evidence.graph.users[value]:
-            if user.op in ("assign", "read", "max", "clamp", "abs"):
-                found.append(user)
-            elif user.op == "pow" and user.arguments[0] is value:
-                exponent = user.arguments[1]
-                if "material_shininess" in evidence.makeup.sources[exponent]:
-                    return is_alone or is_mirrored
-                if is_mirrored and (number(exponent) or 0) >= 8:
-                    return True
-    return False

@@ -8,7 +8,7 @@ from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.cosines import Cosine, Use
 from shadelab.diagnose.reading.shapes import describe, is_named
-from shadelab.diagnose.reading.tracing import behind, definition, is_parameter, trail
+from shadelab.diagnose.reading.tracing import behind, definition, is_parameter, lineage, trail
 from shadelab.diagnose.writer import negated
 from shadelab.flow.graph import Value
 
@@ -47,6 +47,27 @@ def reversed_vectors(evidence: Evidence) -> Iterator[Fault]:
         evidence.spoil(cosine.value)
 
 
+def reversed_reflections(evidence: Evidence) -> Iterator[Fault]:
+    for value in evidence.suspects() if not evidence.specimen.from_behind else ():
+        if not value.op.startswith("tex") or "Cube" not in value.arguments[0].type.name:
+            continue
+        ray = value.arguments[1]
+        role = evidence.roles.of.get(ray)
+        if role and str(role) == "-R" and role.aims == {"eye"}:
+            made = next((v for v in lineage(ray) if v.op == "reflect"), value)
+            yield Fault(
+                "wrong-direction",
+                "warning",
+                made.location,
+                f"`{describe(ray)}` points into the surface, so the surroundings are mirrored "
+                "from the wrong side, unless the cube map is stored that way",
+                "`reflect` takes the ray that arrives from the eye: -V",
+                [Place(value.location, "it is looked up here"), *trail(ray)],
+                [(evidence.writer.operand(made, made.arguments[made is value], negated),)],
+                (describe(ray),),
+            )
+
+
 def _verdicts(evidence: Evidence, cosine: Cosine) -> list[bool]:
     """For each use that depends on the sign, whether the sign is right."""
     senses = [role.senses for role in cosine.roles]
@@ -69,6 +90,8 @@ def _is_right(evidence: Evidence, cosine: Cosine, use: Use, sign: int) -> bool:
 
 def _is_meant(evidence: Evidence, cosine: Cosine, culprit: Value) -> bool:
     """A switch may turn normals inside out, and one uniform may aim a sun and a spot two ways."""
+    if "origin" in cosine.aims and len(evidence.cosines) > 1:  # As for a mask by height or slope.
+        return True
     if evidence.roles.letter(culprit) == "N":
         return bool(evidence.setting.switches)
     aims = {v for v in cosine.lights if evidence.makeup.meaning[v] != "light_position"}

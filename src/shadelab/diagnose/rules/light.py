@@ -50,6 +50,9 @@ def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
     start = next((u.operand for u in cosine.uses if u.sign < 0 and not u.offset), cosine.value)
     reached = follow(run, evidence.reach.shading, start, run[start][:, 0] < -0.02, stays_negative)
     sums = [v for v in reached if v is not start and _adds_lights(evidence, v, reached)]
+    # A negative color is NaN once gamma is applied to it.
+    colors = [value for value in reached if value.type.is_vector]
+    sums += [u for v in colors for u in evidence.graph.users[v] if u.op in ("pow", "sqrt")]
     if not sums and evidence.graph.color not in reached:
         return None
     name, a, b = _name(evidence, cosine.value), *map(describe, cosine.operands)
@@ -64,7 +67,7 @@ def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
         [
             *(Place(use.location, "it is used here, still negative") for use in uses),
             *_tests(evidence, uses),
-            *(Place(value.location, "it darkens the other terms here") for value in sums[:1]),
+            *(Place(value.location, "it spoils the color here") for value in sums[:1]),
         ],
         [(evidence.writer.expression(start, "max({}, 0.0)".format),)],
         (name,),
@@ -122,7 +125,9 @@ def _highlight(evidence: Evidence, cosine: Cosine, lit_by: set[Target]) -> _High
 def _shines(evidence: Evidence, cosine: Cosine, highlight: _Highlight) -> Reached:
     run, roles = evidence.backlit(highlight.light), evidence.roles
     to_light_world = roles.direction_world(highlight.to_light, run)
-    facing = roles.of[highlight.to_light].senses[0] * dot(run.specimen.normal_world, to_light_world)
+    facing = roles.of[highlight.to_light].senses[0] * dot(
+        run.specimen.mapped_normal_world, to_light_world
+    )
     sign = next((use.sign for use in cosine.uses if use.sign and not use.offset), 1)
 
     def still_shows(operand: Value, result: Value) -> Array:

@@ -26,6 +26,7 @@ from shadelab.flow.graph import COPIES, Value, ancestors
 from shadelab.scene.frame import Space
 
 _FRAME = {"tangent", "bitangent"}
+_NORMALS = {"normal", "normal_map", "derivative"}
 
 
 @dataclass(eq=False)
@@ -48,6 +49,7 @@ class _Case:
 
 def mixed_spaces(evidence: Evidence) -> Iterator[Fault]:
     clashes = [clash for clash in evidence.spaces.clashes if evidence.is_sound(clash.at)]
+    clashes = [clash for clash in clashes if not _is_guesswork(evidence, clash.left)]
     votes = _votes(evidence) if clashes else Counter()
     counts = Counter(
         o.root for c in clashes for a in (c.left, c.right) for o in origins(evidence, a)
@@ -64,6 +66,16 @@ def mixed_spaces(evidence: Evidence) -> Iterator[Fault]:
         yield _fault(evidence, case)
         for origin in case.culprits:
             evidence.spoil(origin.spoils)
+
+
+def _is_guesswork(evidence: Evidence, matrix: Value) -> bool:
+    """A matrix that neither its name nor the position explains may hold anything."""
+    given = matrix.origin.input
+    if not given or not is_transform(matrix) or words.matrix_role(given):
+        return False
+    is_stated = any(binding.stated for binding in evidence.bound.bindings_of(given))
+    moves_position = matrix.origin in ancestors(*filter(None, [evidence.graph.position]))
+    return not (is_stated or moves_position or words.is_normal_matrix(given))
 
 
 def _votes(evidence: Evidence) -> Counter[Space]:
@@ -205,7 +217,11 @@ def _about_the_frame(
 def fixed_to_object(evidence: Evidence) -> Iterator[Fault]:
     """Turn the model, and see whether anything that its normals feed takes notice."""
     normals = [v for v in evidence.reach.shading if evidence.roles.letter(v) == "N"]
-    spaces = {evidence.spaces.of[normal] for normal in normals}
+    spaces = {
+        space
+        for value, space in evidence.spaces.of.items()
+        if value in evidence.reach.shading and evidence.makeup.vectors[value] & _NORMALS
+    }
     if not normals or spaces - {"object", "tangent"} or not all(map(evidence.is_sound, normals)):
         return
     users = {u for n in normals for u in evidence.graph.users[n] if u in evidence.reach.shading}

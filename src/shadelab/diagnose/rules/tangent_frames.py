@@ -20,22 +20,34 @@ from shadelab.scene.arrays import dot
 _AXES = ["T", "B", "N"]
 
 
-def tangent_frame(evidence: Evidence) -> Iterator[Fault]:
-    if "normal_map" not in evidence.meanings or evidence.specimen.from_behind:
-        return
-    bitangents = []
-    for value in (v for v in evidence.suspects() if v in evidence.reach.shading):
+def frame_axes(evidence: Evidence) -> Iterator[Fault]:
+    clashing = {clash.at for clash in evidence.spaces.clashes}
+    for value in evidence.suspects() if "normal_map" in evidence.meanings else ():
+        if value.op != "construct" or not is_transform(value) or len(value.arguments) != 3:
+            continue
         letters = [evidence.roles.letter(argument) or "?" for argument in value.arguments]
-        is_frame = value.op == "construct" and is_transform(value) and len(letters) == 3
-        if is_frame and letters != _AXES and set(letters) <= set(_AXES):
+        is_known = sum(letter in _AXES for letter in letters) >= 2
+        is_explained = value in clashing or not all(map(evidence.is_sound, value.arguments))
+        is_mixed = any(not clashing.isdisjoint(behind(column)) for column in value.arguments)
+        if is_known and letters != _AXES and not is_explained and not is_mixed:
             yield _misordered(evidence, value, letters)
             evidence.spoil(value)
-        elif "B" in letters and _takes_as_an_axis(evidence, value):
-            bitangents.append(value.arguments[letters.index("B")])
+
+
+def handedness(evidence: Evidence) -> Iterator[Fault]:
+    if "normal_map" not in evidence.meanings or evidence.specimen.from_behind:
+        return
+    bitangents = [
+        operand
+        for value in evidence.suspects()
+        if value in evidence.reach.shading and _takes_as_an_axis(evidence, value)
+        for operand in value.arguments
+        if evidence.roles.letter(operand) == "B"
+    ]
     for bitangent in bitangents[:1]:
         cross = next((v for v in behind(bitangent) if v.op == "cross"), None)
         if cross and "tangent" in evidence.makeup.vectors[cross]:
-            yield from _handedness(evidence, bitangent, cross)
+            yield from _on_mirrored_uvs(evidence, bitangent, cross)
 
 
 def _misordered(evidence: Evidence, frame: Value, letters: list[str]) -> Fault:
@@ -48,10 +60,10 @@ def _misordered(evidence: Evidence, frame: Value, letters: list[str]) -> Fault:
         "tangent-frame",
         "error",
         frame.location,
-        f"the axes of `{describe(frame)}` are {', '.join(letters)}",
+        f"the axes of `{describe(frame)}` are {', '.join(letters)}, where T, B, N belong",
         "a map's x, y and z go with the tangent, the bitangent and the normal, in that order",
         [place for column in wrong for place in trail(column)],
-        [tuple(edits)] if len(codes) == 3 else [],
+        [tuple(edits)] if codes.keys() == set(_AXES) else [],
     )
 
 
@@ -64,7 +76,7 @@ def _takes_as_an_axis(evidence: Evidence, user: Value) -> bool:
     return is_weighed or is_taken_apart or (user.op == "construct" and user.type.is_matrix)
 
 
-def _handedness(evidence: Evidence, bitangent: Value, cross: Value) -> Iterator[Fault]:
+def _on_mirrored_uvs(evidence: Evidence, bitangent: Value, cross: Value) -> Iterator[Fault]:
     mirror = evidence.run(variations.mirrored(evidence.specimen))
     truth_world = mirror.specimen.world_from_tangent[..., 1]
     agreement = dot(evidence.roles.direction_world(bitangent, mirror), truth_world)

@@ -1,0 +1,9 @@
+#version 330 core
+in vec3 position, normal;
+uniform mat4 model, view, proj;
+out vec3 N, P;
+void main() {
+  N = transpose(inverse(mat3(view * model))) * normal;
+  P = (view * model * vec4(position, 1.0)).xyz;
+  gl_Position = proj * view * model * vec4(position, 1.0);
+}

@@ -1,0 +1,22 @@
+#version 330 core
+in vec3 P, N;
+in vec2 uv;
+uniform vec3 lightPos, cameraPos;
+out vec4 o;
+in vec4 T;
+uniform sampler2D normalMap, heightMap;
+void main() {
+  vec3 n = normalize(N);
+  vec3 l = normalize(lightPos - P);
+  vec3 v = normalize(cameraPos - P);
+  vec3 t = normalize(T.xyz - dot(T.xyz, n) * n);
+  mat3 tbn = mat3(t, cross(n, t) * T.w, n);
+  vec3 vt = v * tbn;
+  vec2 st = uv, dt = vt.xy / max(vt.z, 0.1) * 0.04 / 8.0;
+  float depth = 0.0;
+  for (int i = 0; i < 8 && depth < 1.0 - textureLod(heightMap, st, 0.0).r; i++) { st -= dt; depth += 0.125; }
+  n = normalize(tbn * (texture(normalMap, st).xyz * 2.0 - 1.0));
+  float d = max(dot(n, l), 0.0);
+  float s = d > 0.0 ? pow(max(dot(n, normalize(l + v)), 0.0), 32.0) : 0.0;
+  o = vec4(vec3(0.05 + 0.7 * d + s), 1.0);
+}

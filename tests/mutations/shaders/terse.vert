@@ -1,0 +1,1 @@
+varying vec3 n;void main(){n=gl_NormalMatrix*gl_Normal;gl_Position=gl_ModelViewProjectionMatrix*gl_Vertex;}

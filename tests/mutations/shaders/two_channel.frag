@@ -1,0 +1,19 @@
+#version 330 core
+in vec3 P, N;
+in vec2 uv;
+uniform vec3 lightPos, cameraPos;
+out vec4 o;
+in vec4 T;
+uniform sampler2D normalMap, heightMap;
+void main() {
+  vec3 n = normalize(N);
+  vec3 l = normalize(lightPos - P);
+  vec3 v = normalize(cameraPos - P);
+  vec3 t = normalize(T.xyz - dot(T.xyz, n) * n);
+  mat3 tbn = mat3(t, cross(n, t) * T.w, n);
+  vec2 m = (texture(normalMap, uv).rg * 255.0 - 128.0) / 127.0 * 0.6;
+  n = normalize(tbn * vec3(m, sqrt(max(1.0 - dot(m, m), 0.0))));
+  float d = max(dot(n, l), 0.0);
+  float s = d > 0.0 ? pow(max(dot(n, normalize(l + v)), 0.0), 32.0) : 0.0;
+  o = vec4(vec3(0.05 + 0.7 * d + s), 1.0);
+}
