@@ -218,7 +218,9 @@ def test_a_switch_is_set_to_show_the_lighting():
 
 
 def test_a_switch_for_a_map_says_whether_there_is_one():
-    obj = program("uniform bool f; uniform sampler2D s;", fragment="f ? texture(s, T) : vec4(1)")
+    obj = program(
+        "uniform bool f; uniform sampler2D s; uniform vec4 c;", fragment="f ? texture(s, T) : c"
+    )
     mapped = replace(obj, material=Material(diffuse_map=Texture(np.ones((2, 2)))))
     assert (values(obj)["f"], values(mapped)["f"]) == (0, 1)
 

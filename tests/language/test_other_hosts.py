@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from oracle import sphere_scene
+from oracle import assert_matches, sphere_scene
 from shader_programs import faults, load
 
 from shadelab.flow.build import build_graph
 from shadelab.rendering.renderer import Renderer
+from shadelab.scene.light import Light
+from shadelab.scene.material import Material
 from shadelab.scene.shaders import ShaderFile, Shaders
 
 PLACE = "float4x4 WVP; float4 Move(float4 p : POSITION) : SV_Position { return mul(p, WVP); }\n"
@@ -86,3 +88,40 @@ def test_a_fragment_shader_that_writes_no_color_says_so(draw, caplog, declared):
     picture = draw(a_frag=f"#version 330\n{declared} void main() {{ gl_FragDepth = 0.5; }}")
     assert "a.frag:2: the fragment shader writes no color" in caplog.text
     assert picture[24, 32, :3] == pytest.approx([0.5] * 3, abs=0.005)
+
+
+GEOMETRY = """float4x4 World, ViewProj; float3 LightDir; float4 Diffuse;
+struct Corner { float3 at : POSITION; };
+struct Out { float4 clip : SV_Position; float3 normal : NORMAL; };
+Corner Move(float4 at : POSITION) { Corner c; c.at = mul(at, World).xyz; return c; }
+[maxvertexcount(3)]
+void Facet(triangle Corner corners[3], uint id : SV_PrimitiveID, inout TriangleStream<Out> stream) {
+    Out o;
+    o.normal = normalize(cross(corners[1].at - corners[0].at, corners[2].at - corners[0].at));
+    for (int i = 0; i < 3; i++) {
+        o.clip = mul(float4(corners[i].at, 1), ViewProj);
+        stream.Append(o);
+    }
+    stream.RestartStrip();
+}
+float4 Fill(Out o) : SV_Target {
+    return float4(Diffuse.rgb * saturate(dot(o.normal, -LightDir)), 1);
+}
+"""
+TECHNIQUE = """technique11 First { pass P {
+    SetVertexShader(CompileShader(vs_5_0, Move()));
+    SetGeometryShader(CompileShader(gs_5_0, Facet()));
+    SetPixelShader(CompileShader(ps_5_0, Fill()));
+} }"""
+
+
+@pytest.mark.parametrize("technique", ["", TECHNIQUE])
+def test_an_hlsl_geometry_shader_runs(device, tmp_path, technique):
+    own = Shaders((ShaderFile(tmp_path / "a.fx", GEOMETRY + technique),))
+    sun, matte = (
+        Light("directional", direction=(1, -1, -2), ambient=0),
+        Material(specular=(0, 0, 0)),
+    )
+    scene = sphere_scene([sun], shaders=own, material=matte, rotation=(20, 70, 0))
+    with Renderer(device=device) as renderer:
+        assert_matches(renderer.render(scene).floats, scene, 0.03)

@@ -82,6 +82,7 @@ def bind(obj: Object) -> BoundShader:
     analysis, key = _analyses[obj.shaders], tuple(obj.bind.items())
     if key not in analysis.inferences:
         analysis.inferences[key] = infer(analysis.program, analysis.graph, obj.bind)
+        _warn_of_fading(analysis.program, analysis.inferences[key])
     inference = analysis.inferences[key]
 
     # Where an element is read both as `a[0]` and as `a[i]`, the better-understood reading stands.
@@ -134,6 +135,18 @@ def _painted(obj: Object, bindings: Iterable[Binding]) -> dict[str, Binding]:
     value, reason = np.array(colors.pop()), "the mesh has none: the material's color"
     painted = (b for b in bindings if b.meaning == "color" and "material_diffuse" in b.factors)
     return {b.name: replace(b, value=value, reason=reason) for b in painted}
+
+
+def _warn_of_fading(program: Program, inference: Inference) -> None:
+    bindings = (binding for elements in inference.bindings.values() for binding in elements)
+    slots = next((binding.slots for binding in bindings if binding.slots), ())
+    if slots and (loss := np.polyval(slots[0].falloff[::-1], 5) / slots[0].most_gain) > 4:
+        log.warning(
+            "%s: the shader dims a light that is 5 units away to 1/%.0f, and no uniform can make "
+            "up for it; put the light nearer",
+            program.units["fragment"].tokens[-1].location.file,
+            loss,
+        )
 
 
 def _warn_of_guesses(

@@ -233,7 +233,7 @@ class _Sharing:
             if own and not table.readings[own[0]].stated:
                 table.amend(own[0], divisors=("light_intensity",))
             else:
-                table.brightens_ambient = True
+                table.most_gain = min(table.most_gain, 3 if term.faint else 1)
         matte = [t for t in terms if t.kind == "diffuse" and "material_diffuse" in self._has(t)]
         if matte and not ambients and all(term.over_pi for term in matte):
             table.amend(given, scale=math.pi)
@@ -266,7 +266,9 @@ class _Sharing:
         if known is None or known.stated or known.meaning in (None, "color", "material_emissive"):
             return False
         is_own = self._is_own(given, need)
-        if not is_own and any(term.fixed for term in terms if need in _NEEDS[term.kind]):
+        needing = [term for term in terms if need in _NEEDS[term.kind]]
+        makes_up = need == "light_intensity" and all(term.faded for term in needing)
+        if not is_own and not makes_up and any(term.fixed for term in needing):
             return False
         if is_own and need.startswith("material"):
             return False  # It is another of the material's colors.

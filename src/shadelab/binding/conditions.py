@@ -2,9 +2,13 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
 
-from shadelab.binding.table import Table, number
+from shadelab.binding.table import Table, number, uniform_part
 from shadelab.flow.graph import Guard, Input, Value
+
+#: Numbers by scalar `Input`, or by `Part` for one component of a vector.
+Supposed: TypeAlias = Mapping[Any, float]
 
 LOGIC = ("construct", "!", "&&", "||", "^^", "&")
 _OPERATIONS: dict[str, Callable[..., float]] = {
@@ -20,18 +24,23 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
 }
 
 
-def compared_numbers(table: Table, given: Input) -> list[float]:
-    """The whole numbers that a uniform is tested against."""
-    uses = table.uses(table.graph.inputs[given], LOGIC) if given.type.base != "bool" else ()
+def compared_numbers(table: Table, given: Input, component: int | None = None) -> list[float]:
+    """The whole numbers that a uniform, or one of its components, is tested against."""
+    values = [table.graph.inputs[given]] if given.type.base != "bool" else []
+    if component is not None:
+        values = [u for v in values for u, _ in table.uses(v) if u.components == (component,)]
+    uses = (use for value in values for use in table.uses(value, LOGIC))
     numbers = {n for user, _ in uses for a in user.arguments if (n := number(a)) is not None}
     return sorted(n for n in numbers if n.is_integer())
 
 
-def evaluate(value: Value, supposed: Mapping[Input, float], depth: int = 0) -> float | None:
+def evaluate(value: Value, supposed: Supposed, depth: int = 0) -> float | None:
     """None where it depends on anything else."""
     value = value.origin
     if value.input:
         return supposed.get(value.input)
+    if part := uniform_part(value):
+        return supposed.get(part)
     if value.constant is not None:
         return number(value)
     if depth > 8 or not value.type.is_scalar or value.op not in (*_OPERATIONS, "&&", "||"):
@@ -45,7 +54,7 @@ def evaluate(value: Value, supposed: Mapping[Input, float], depth: int = 0) -> f
     return None if None in operands or not operands else _OPERATIONS[value.op](*operands)
 
 
-def holds(guards: Iterable[Guard], supposed: Mapping[Input, float]) -> bool | None:
+def holds(guards: Iterable[Guard], supposed: Supposed) -> bool | None:
     """True if all surely hold, False if one surely fails, else None."""
     verdict: bool | None = True
     for guard in guards:
@@ -57,7 +66,7 @@ def holds(guards: Iterable[Guard], supposed: Mapping[Input, float]) -> bool | No
     return verdict
 
 
-def reached(end: Value, supposed: Mapping[Input, float]) -> set[Value]:
+def reached(end: Value, supposed: Supposed) -> set[Value]:
     """The values that `end` can be computed from."""
     seen, pending = {end}, [end]
     while pending:

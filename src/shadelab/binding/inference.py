@@ -103,6 +103,7 @@ def _elements(
         known = replace(known, meaning="light_attenuation", value=None)
     elif packed:
         known = replace(known, packed=tuple(sorted(packed.items())))
+    known = replace(known, codes=table.codes.get(given, ()))
     meanings = [known.meaning or "", *known.factors, *(meaning for _, meaning in known.packed)]
     if "light_count" in meanings:
         known = replace(known, counted=lights.counted(given), slots=lights.slots)

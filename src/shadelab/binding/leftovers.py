@@ -47,6 +47,14 @@ def _read_matrix(table: Table, given: Input) -> None:
         table.say(given, "identity", "the scene has nothing for it to do", guessed=not known)
 
 
+def _is_a_counter(value: Value) -> bool:
+    return value.origin.op == "merge" and value.type.base in ("int", "uint")
+
+
+def _is_a_wave(product: Value) -> bool:
+    return any(factor.origin.op in ("sin", "cos") for factor in product.arguments)
+
+
 class _Neutral:
     """1 where a number multiplies or divides, and 0 where it adds or sets a threshold."""
 
@@ -84,6 +92,8 @@ class _Neutral:
         if any(self._ends_a_span(user, operand) for user, operand in uses):
             return 1
         for user, operand in uses:
+            if user.op == "*" and user in self._table.placing and _is_a_wave(user):
+                return 0
             if user.op == "*":  # 0 for `amount` in `position + amount * normal`.
                 return float(user in self._placed or user not in self._table.placing)
             if user.op == "mix":
@@ -95,6 +105,8 @@ class _Neutral:
                 )
             if user.op in COMPARISONS and user in self._table.graph.loop_tests:
                 return float(operand.origin.op != "merge")  # From 0, and up to 1.
+            if user.op == "<" and _is_a_counter(user.arguments[0]):
+                return 1
             if user.op in COMPARISONS and user in self._discarding:
                 is_a_ceiling = user.op.startswith(">") == (operand is user.arguments[1])
                 return 1e6 if is_a_ceiling else 0

@@ -1,6 +1,5 @@
 """The shader's lights: which inputs belong together, and what kinds of light each can show."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,13 +12,12 @@ from shadelab.binding.elements import Path, element_paths, first_index, generic
 from shadelab.binding.meanings import Slot
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.scalars import COMPARISONS, Falloffs
-from shadelab.binding.table import Table, inputs_of, uniform_parts
+from shadelab.binding.table import Part, Table, inputs_of, uniform_parts
 from shadelab.binding.vectors import Vectors
 from shadelab.flow.graph import Input, Value, ancestors
 
 _Key: TypeAlias = tuple[Path, int]  # A light's position or direction, and its place in the array.
 _KINDS = ("directional", "point", "spot")
-_GAIN_WITH_AMBIENT = 3.0  # More would wash out an ambient of the usual 0.1 to 0.2.
 _TYPE_WORDS = "type kind mode directional direction position spot"
 _COMMON_WORDS = {"light", "u", "g", "color", "diffuse", "specular", "ambient", "intensity"}
 
@@ -68,6 +66,22 @@ def _selectors(table: Table, given: Input) -> list[Input]:
     return [other for other in scalars if words.says(other, _TYPE_WORDS) or other in beside]
 
 
+def _packed_selectors(table: Table, root: Input, members: list[Input]) -> list[Part]:
+    """Spare components that may say so. A position's w that is only 0 or 1 is its own."""
+    conditions = (g.condition for m in members for site in _sites(table, m) for g in site.guards)
+    parts = dict.fromkeys(
+        part for test in dict.fromkeys(conditions) for part in uniform_parts(test)
+    )
+    return [
+        (given, component)
+        for given, component in parts
+        if component is not None and component not in table.packed.get(given, {})
+        if given in members or shared_struct(given, root)
+        if max(compared_numbers(table, given, component), default=-1) >= 2 * (given == root)
+        if component == 3 or given not in members
+    ]
+
+
 def _share_a_type(table: Table, a: Input, b: Input) -> bool:
     selectors = set(_selectors(table, a)) & set(_selectors(table, b))
     return any(selector.type.base != "float" for selector in selectors)
@@ -95,9 +109,11 @@ def owner_by_name(table: Table, given: Input, likely: Sequence[Input] = ()) -> I
     if len(likely) == 1 and likely[0] in siblings:
         return likely[0]
     fellows = siblings or likely or lights
-    if is_single and _is_ambient(table, given):  # It may be the whole scene's.
+    has_many = len({table.owners.get(light, light) for light in lights}) > 1
+    is_apart = is_single or (has_many and not siblings)
+    if is_apart and _is_ambient(table, given):  # It may be the whole scene's.
         fellows = [light for light in siblings if None not in generic(light.path)]
-        if not fellows and len({table.owners.get(light, light) for light in lights}) > 1:
+        if not fellows and has_many:
             fellows = [light for light in lights if _affinity(given, light)[1:] > (True, 0)]
     return max(fellows, key=lambda other: _affinity(given, other), default=None)
 
@@ -140,7 +156,9 @@ class Lights:
             if quotient in run
         }
         slots = ((self._slots[key], falloffs.get(key[0])) for key in self._places)
-        gain = _GAIN_WITH_AMBIENT if self._table.brightens_ambient else math.inf
+        known = self._table.readings.values()
+        can_gain = any("light_intensity" in (k.meaning, *k.factors) for k in known)
+        gain = self._table.most_gain if can_gain else 1.0
         return tuple(
             replace(slot, falloff=fixed, most_gain=gain) if fixed else slot for slot, fixed in slots
         )
@@ -157,8 +175,9 @@ class Lights:
         if owner not in self._members:
             owner = self._root(owner_by_name(table, given) or given)
         if owner not in self._members:
-            is_global = _is_ambient(table, given) and first_index(path) is None
-            return None if is_global else 0 if self.slots else index
+            if _is_ambient(table, given) and (self.slots or first_index(path) is None):
+                return len(self.slots) if index else None  # The first element has it all.
+            return 0 if self.slots else index
         family = generic(owner.path)
         if None not in family or first_index(path) is None:
             index = first_index(owner.path) or 0
@@ -179,7 +198,10 @@ class Lights:
             return _fixed_function_slot(table, root, bool(offsets), bool(cones))
         for selector in dict.fromkeys(s for m in members for s in _selectors(table, m)):
             is_open = selector not in table.readings or table.meaning(selector) == "light_type"
-            if is_open and (kinds := self._read_type(selector, root, members, cones)):
+            if is_open and (kinds := self._read_type((selector, None), root, members, cones)):
+                return Slot(kinds, self._sense_at_infinity(root, members))
+        for part in _packed_selectors(table, root, members):
+            if kinds := self._read_type(part, root, members, cones):
                 return Slot(kinds, self._sense_at_infinity(root, members))
         near = "spot" if cones else "point"
         if _chooses_by_w(table, root) and 3 not in table.packed.get(root, {}):
@@ -204,17 +226,18 @@ class Lights:
         return 1
 
     def _read_type(
-        self, selector: Input, root: Input, members: list[Input], cones: list[Value]
+        self, part: Part, root: Input, members: list[Input], cones: list[Value]
     ) -> tuple[str, ...]:
         """Try each number that the selector is compared with, and see which code it runs."""
-        table = self._table
+        table, (selector, component) = self._table, part
+        key = selector if component is None else part
         offsets = self._vectors.offsets.get(root, [])
         directions = [site for m in members if m != root for site in _sites(table, m)]
         chosen = [s for s in directions if selector in inputs_of(*(g.condition for g in s.guards))]
         codes: dict[str, int] = {}
-        for code in map(int, [*compared_numbers(table, selector), 0, 1, 2]):
+        for code in map(int, [*compared_numbers(table, *part), 0, 1, 2]):
             cone, direction, offset, anything = (
-                any(holds(site.guards, {selector: code}) is not False for site in sites)
+                any(holds(site.guards, {key: code}) is not False for site in sites)
                 for sites in (cones, chosen, offsets, directions + _sites(table, root))
             )
             if cone and (offset or not direction):
@@ -225,8 +248,8 @@ class Lights:
                 codes.setdefault("point", code)
         if len(codes) < 2:
             return ()
-        table.say(selector, "light_type", "it chooses how the light's direction is found")
-        table.amend(selector, codes=tuple(codes.get(kind, 0) for kind in _KINDS))
+        table.say_of_part(part, "light_type", "it chooses how the light's direction is found")
+        table.codes[selector] = tuple(codes.get(kind, 0) for kind in _KINDS)
         table.owners[selector] = root
         return tuple(kind for kind in _KINDS if kind in codes)
 

@@ -104,7 +104,8 @@ class Products:
 def _likeness_to_position(route: Route) -> tuple[bool, bool, int, bool]:
     given = route.attribute
     other = words.says(given, "normal tangent bitangent uv color weight index instance offset")
-    named = words.says(given, "position vertex") or "POSITION" in (given.symbol.semantic or "")
+    named = words.says(given, "position") or words.last_words(given)[-1:] == ("vertex",)
+    named |= "POSITION" in (given.symbol.semantic or "")
     return not other, given.type.rows > 1, len(route.product.factors), named
 
 

@@ -147,7 +147,7 @@ def _read_by_terms(table: Table, given: Input, every_term: list[Term]) -> None:
         reason = "its texels are added unlit"
         table.say(given, "emissive_map", reason, factors=("material_emissive",), guessed=True)
     elif terms and not is_second:
-        stand_in = _BLACK if _is_added_to_a_uniform(table, given) else None
+        stand_in = _BLACK if is_added or _is_added_to_a_uniform(table, given) else None
         table.say(given, "diffuse_map", "its texels color the surface", value=stand_in)
     elif table.graph.inputs[given] in table.placing:
         table.say(given, "height_map", "its texels move the vertex", value=_BLACK, guessed=True)

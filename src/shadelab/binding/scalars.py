@@ -98,8 +98,9 @@ def _read_cone(table: Table, value: Value, cosine: Cosine) -> None:
     edges: dict[Part, tuple[str, float]] = {}
     exponents: list[Part] = []
     for user, other, unit in _cone_operands(table, value, "cos", 0):
-        if user.op not in ("/", "pow"):
-            _read_soft_edge(table, other, unit, light)
+        within = [v for v in ancestors(other) if v.op == "cos"]
+        for bound in within if user.op in ("/", "pow") else [other]:
+            _read_soft_edge(table, bound, unit, light)
         for part in uniform_parts(other):
             is_a_coordinate = part[0] in table.readings and part[1] != 3
             if user.op == "pow":

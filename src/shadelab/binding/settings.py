@@ -1,5 +1,7 @@
 """Uniforms beside the lighting equation: fog, gamma, PBR's numbers and the like."""
 
+from itertools import permutations, product
+
 from shadelab.binding import words
 from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.table import Table, inputs_of, is_lookup, number, uniform_part, unspread
@@ -15,7 +17,7 @@ _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("shadow", "offset"), 0.005),
     (("band level step shades",), 4),
     (("gamma",), "gamma"),
-    (("exposure",), 1),
+    (("exposure saturation contrast",), 1),
     (("time",), "time"),
     (("metallic",), "material_metallic"),
     (("roughness",), "material_roughness"),
@@ -48,8 +50,8 @@ def read_settings(table: Table) -> None:
         if given.type.is_vector or given.type.is_scalar:
             _read_by_name(table, given)
     lit, placed = table.computed_from("normal", *LIGHT_VECTORS), table.computed_from("position")
-    for mix in (value for value in table.graph.values if value.op == "mix"):
-        first, second, amount = mix.arguments
+    _read_opacity(table)
+    for first, second, amount in filter(None, map(_blend, table.graph.values)):
         if (first in lit) != (second in lit) and amount in placed and amount not in lit:
             _read_fog(table, second if first in lit else first, amount)
         elif 0.02 <= (number(first) or 0) <= 0.08 and (part := uniform_part(amount)):
@@ -65,6 +67,32 @@ def read_settings(table: Table) -> None:
         part = uniform_part(value.arguments[0]) if value.op == "*" else None
         if part and part == uniform_part(value.arguments[1]):
             table.say_of_part(part, "material_roughness", "it is squared, beside a metalness")
+
+
+def _blend(value: Value) -> tuple[Value, ...] | None:
+    """The operands of `mix(a, b, t)`, also where that is written as `(1 - t) * a + t * b`."""
+    if value.op == "mix":
+        return value.arguments
+    products = [a.origin for a in value.arguments if value.op == "+" and a.origin.op == "*"]
+    for one, other in permutations(products, 2):
+        for (rest, a), (t, b) in product(
+            permutations(one.arguments), permutations(other.arguments)
+        ):
+            is_rest = rest.origin.op == "-" and number(rest.origin.arguments[0]) == 1
+            if is_rest and rest.origin.arguments[1].origin is t.origin:
+                return a, b, t
+    return None
+
+
+def _read_opacity(table: Table) -> None:
+    color = table.graph.color and table.graph.color.origin
+    if not color or not color.arguments or color.type.rows < 4:
+        return
+    if color.op == "construct" or (color.op == "insert" and color.components == (3,)):
+        alpha = color.arguments[-1]
+        for given in filter(None, (alpha.origin.input, *_scalar_factors(alpha))):
+            if given.storage == "uniform" and given.type.is_scalar and len(color.arguments) > 1:
+                table.say(given, "material_opacity", "it is the color's alpha")
 
 
 def _scalar_factors(value: Value) -> list[Input]:
@@ -102,10 +130,20 @@ def _read_by_name(table: Table, given: Input) -> None:
         is_its_own = groups == ("fog",) or words.says(given, groups[-1])
         if not is_its_own or not all(words.mentions(given, group) for group in groups):
             continue
+        if answer == "material_shininess" and _only_weighs(table, given):
+            continue
         if isinstance(answer, str):
             table.say(given, answer, "by its name", scale=2.0 if groups == _FOG_END else 1.0)
         else:
             table.say(given, None, "by its name: a value that changes little", value=answer)
+
+
+def _only_weighs(table: Table, given: Input) -> bool:
+    """A `gloss` that multiplies or blends a color, and is the exponent of nothing."""
+    value = table.graph.inputs[given]
+    users = (user for user, _ in table.uses(value, ("*", "/", "+", "-", "negate", "construct")))
+    is_exponent = any(user.op in ("pow", "exp", "exp2") or is_lookup(user) for user in users)
+    return value in table.used and not is_exponent
 
 
 def _read_fog(table: Table, color: Value, amount: Value) -> None:

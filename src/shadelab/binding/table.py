@@ -1,5 +1,6 @@
 """The readings of a shader's inputs, while they are being worked out."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -21,8 +22,9 @@ class Table:
         self.readings: dict[Input, Binding] = {}
         self.owners: dict[Input, Input] = {}  # The position or direction of the light it is of.
         self.packed: dict[Input, dict[int, str]] = {}  # The meanings of single components.
+        self.codes: dict[Input, tuple[int, ...]] = {}  # Of those that hold a light's type.
         self.settings: dict[Input, float] = {}  # Of the switches.
-        self.brightens_ambient = False  # No input can strengthen a light and spare its ambient.
+        self.most_gain = math.inf  # How far a light can be strengthened before its ambient glares.
         self.not_understood: list[Input] = []
         self._by_meaning: dict[str | None, list[Input]] = {}
 

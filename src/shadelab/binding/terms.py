@@ -13,12 +13,13 @@ from shadelab.flow.graph import COPIES, Input, Value, ancestors
 Kind: TypeAlias = Literal["ambient", "diffuse", "specular"]
 
 # A product's factors are inputs, and these marks: "diffuse" and "specular" for the cosines,
-# "facing" for n.v, "fixed" for a constant that the author chose, "dim" for a small one,
+# "facing" for n.v, "fixed" for a constant that the author chose, "dim" and "faint" for small ones,
 # "faded" for attenuation that the code fixes, and "pi" and "over pi".
 _Product: TypeAlias = frozenset[Input | str]
 _Sum: TypeAlias = tuple[_Product, ...]
 _ONE: _Sum = (frozenset(),)
 _MOST = 200
+_LEVELS = {"fixed": math.inf, "dim": 0.5, "faint": 0.2}
 _SUMS = ("+", "-", "merge", "max", "min", "negate", "abs", "sqrt", "swizzle", "index")
 
 
@@ -28,6 +29,7 @@ class Term:
     inputs: tuple[Input, ...]
     lights: tuple[Input, ...]  # The positions or directions that its cosine is from.
     fixed: bool  # A constant stands where a color or a strength would.
+    faint: bool  # That constant is 0.2 or less.
     faded: bool  # The code fades it with distance.
     over_pi: bool  # It is divided by pi, as an energy-conserving BRDF is.
 
@@ -53,7 +55,9 @@ def lighting_terms(table: Table, vectors: Vectors, falloffs: Container[Value]) -
         fixed = bool(product & {"dim", "facing"}) if kind == "ambient" else "fixed" in product
         factors = tuple(i for i in inputs if i not in lights)
         over_pi = "over pi" in product and "pi" not in product
-        terms.append(Term(kind, factors, lights, fixed, "faded" in product, over_pi))
+        terms.append(
+            Term(kind, factors, lights, fixed, "faint" in product, "faded" in product, over_pi)
+        )
     return terms
 
 
@@ -74,7 +78,8 @@ class _Expansion:
         if _is_near(value, math.pi) or _is_near(value, 1 / math.pi):
             return _mark("pi" if _is_near(value, math.pi) else "over pi")
         if value.constant is not None:
-            marks = {"fixed", "dim"} if value.constant.flat[:3].max() <= 0.5 else {"fixed"}
+            level = value.constant.flat[:3].max()
+            marks = {mark for mark, most in _LEVELS.items() if level <= most}
             return _ONE if number(value) in (0, 1) else (frozenset(marks),)
         if value in self._vectors.cosines:
             return self._of_cosine(self._vectors.cosines[value])

@@ -6,6 +6,7 @@ between. That is enough to tell N, L, V, H and R apart before any input has a me
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from shadelab.binding import words
@@ -177,10 +178,24 @@ class Vectors:
         if len(set(parts)) == 3:  # The first stands for all: `vec3(lightX, lightY, lightZ)`.
             self.trios[value] = parts
             return None if value in self._table.placing else Makeup({parts[0]: 1})
+        if len(scalars) > 2 and (turned := self._turned_by_hand(scalars[:3])):
+            return turned
         if value.op == "insert":
             return self.makeups.get(value.arguments[0]) or self._whole(value.arguments[1])
         wholes = [self._whole(argument) for argument in value.arguments[:3]]
         return next((whole for whole in wholes if whole), None) if len(wholes) > 1 else None
+
+    def _turned_by_hand(self, scalars: list[Value]) -> Makeup | None:
+        """Sums of a normal's components, as in a rotation that is written out."""
+        if not all(scalar.op in "+-" for scalar in scalars):
+            return None
+        pending, found = list(scalars), []
+        for value in islice(pending, 200):
+            if value.op in ("+", "-", "*", "negate"):
+                pending += [argument.origin for argument in value.arguments]
+            elif value.op == "swizzle" and (made := self.makeups.get(value.arguments[0])):
+                found += [made] if set(made.signs) == {"normal"} else []
+        return Makeup({"normal": 1}) if len(found) > 2 else None
 
     def _whole(self, part: Value) -> Makeup | None:
         """The makeup of the vector that `part` is a few components of, scaled or shifted."""

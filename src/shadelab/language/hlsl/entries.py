@@ -6,7 +6,7 @@ link by name, and Direct3D 9's semantics become those that the translator knows.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shadelab import limits
 from shadelab.language.hlsl.outline import Function, Outline, Variable
@@ -14,6 +14,7 @@ from shadelab.language.tokens import error
 from shadelab.scene.shaders import Stage
 
 ENTRY = "shadelab_entry"
+STREAM = "shadelab_stream"
 OWN_MAIN = "main_own"  # For the user's `main`, since ours becomes GLSL's.
 _POSITIONS = ("POSITION0", "SV_POSITION0")
 _SYSTEM = {
@@ -33,6 +34,7 @@ class Port:
     is_output: bool
     stage: Stage
     is_position: bool = False  # The one that the rasterizer uses.
+    is_corner: bool = False  # It passes from the vertex stage to a geometry stage.
 
     @property
     def key(self) -> str:
@@ -42,14 +44,20 @@ class Port:
 
     @property
     def is_varying(self) -> bool:
+        if self.stage == "geometry":
+            return self.is_output or self.is_corner
         return self.is_output == (self.stage == "vertex")
 
     @property
     def glsl_name(self) -> str:
+        if self.is_corner:
+            return f"corner_{self.key}"
         return f"{'varying' if self.is_varying else 'out' if self.is_output else 'in'}_{self.key}"
 
 
 def ports(outline: Outline, function: Function, stage: Stage) -> list[Port]:
+    if stage == "geometry":
+        return _geometry_ports(outline, function)
     found = []
     for number, parameter in enumerate(function.parameters):
         kinds = parameter.modifiers
@@ -64,9 +72,20 @@ def ports(outline: Outline, function: Function, stage: Stage) -> list[Port]:
     return found
 
 
+def _geometry_ports(outline: Outline, function: Function) -> list[Port]:
+    found = []
+    for number, parameter in enumerate(function.parameters):
+        is_stream, is_corner = parameter is function.stream, "triangle" in parameter.modifiers
+        root = replace(parameter, type=parameter.type.split()[1]) if is_stream else parameter
+        path = STREAM if is_stream else f"param_{number}" + "[#]" * is_corner
+        leaves = _leaves(outline, root, path) if "uniform" not in parameter.modifiers else ()
+        found += [Port(v, at, is_stream, "geometry", is_corner=is_corner) for v, at in leaves]
+    return found
+
+
 def mark_positions(every: list[Port]) -> None:
     """Beside an SV_Position, Direct3D 9's POSITION is a varying like any other."""
-    varyings = [port for port in every if port.is_varying]
+    varyings = [port for port in every if port.is_varying and not port.is_corner]
     modern = any(port.key == "SV_POSITION0" for port in varyings)
     for port in varyings:
         is_old = port.key == "POSITION0" and not modern and _width(port.variable.type) == 4
@@ -86,8 +105,9 @@ def _leaves(outline: Outline, root: Variable, path: str) -> Iterator[tuple[Varia
 
 def stage_of(outline: Outline, function: Function) -> Stage | None:
     """The stage that its semantics make it fit for."""
-    if any("Stream" in parameter.type for parameter in function.parameters):
-        return None
+    if function.stream:
+        takes_triangles = any("triangle" in p.modifiers for p in function.parameters)
+        return "geometry" if takes_triangles and function.attributes else None
     variables = [function.result, *function.parameters]
     variables += [member for v in variables for member in outline.structs.get(v.type, ())]
     if not any(variable.semantic for variable in variables):
@@ -101,26 +121,21 @@ def stage_of(outline: Outline, function: Function) -> Stage | None:
 
 def entry_point(outline: Outline, function: Function, own: list[Port], others: list[Port]) -> str:
     """`others` are the other stage's ports. Uniform parameters join `outline.uniforms`."""
-    partners = {port.key: port for port in others if port.is_varying}
-    ahead, parameters, before, after = [], {}, [], []
-    name = function.result.name.text
-    fixed = next((list(a) for entry, a in outline.technique.values() if entry == name), [])
-    arguments, named = [], outline.reached(function.body)
-    for number, parameter in enumerate(function.parameters):
-        if "uniform" not in parameter.modifiers:
-            arguments.append(f"param_{number}")
-            before.append(f"{parameter.type} param_{number}{parameter.brackets};")
-        elif fixed:
-            arguments.append(fixed.pop(0))
-        else:
-            arguments.append(parameter.name.text)
-            if outline.uniforms.setdefault(arguments[-1], parameter) is parameter:
-                ahead.append(f"static {parameter.type} {arguments[-1]}{parameter.brackets};")
+    partners = {(port.key, port.is_corner): port for port in others if port.is_varying}
+    name, named = function.result.name.text, outline.reached(function.body)
+    ahead, before, arguments = _arguments(outline, function)
+    parameters = {STREAM: f"inout {function.stream.type} {STREAM}"} if function.stream else {}
+    after = []
     for port in own:
         if port.variable.semantic is None:
             raise error(port.variable.name.location, f"`{port.variable.name.text}` has no semantic")
-        partner = partners.get(port.key) if port.is_varying else None
-        if port.is_output:
+        partner = partners.get((port.key, port.is_corner)) if port.is_varying else None
+        if port.stage == "geometry" and port.is_varying:
+            if partner and port.is_corner:
+                name_, type_ = port.glsl_name, partner.variable.type
+                parameters[name_] = f"triangle {type_} {name_}[3] : {name_}"
+                before += [f"{port.path} = {name_}[#];".replace("#", i) for i in "012"]
+        elif port.is_output:
             parameters[port.glsl_name] = _output(port, partner)
             after.append(f"{port.glsl_name} = {port.path};")
         elif partner or not port.is_varying or not others or port.variable.name.text in named:
@@ -129,7 +144,28 @@ def entry_point(outline: Outline, function: Function, own: list[Port], others: l
     result = "" if function.result.type == "void" else f"{function.result.type} param_result ="
     call = f"{result} {OWN_MAIN if name == 'main' else name}({', '.join(arguments)});"
     body = " ".join([*before, call, *after])
-    return f"{' '.join(ahead)} void {ENTRY}({', '.join(parameters.values())}) {{ {body} }}"
+    header = f"{function.attributes} void {ENTRY}({', '.join(parameters.values())})"
+    return f"{' '.join(ahead)} {header} {{ {body} }}"
+
+
+def _arguments(outline: Outline, function: Function) -> tuple[list[str], list[str], list[str]]:
+    """The globals and the locals that our call needs, and its arguments."""
+    ahead, before, arguments = [], [], []
+    name = function.result.name.text
+    fixed = next((list(a) for entry, a in outline.technique.values() if entry == name), [])
+    for number, parameter in enumerate(function.parameters):
+        if parameter is function.stream:
+            arguments.append(STREAM)
+        elif "uniform" not in parameter.modifiers:
+            arguments.append(f"param_{number}")
+            before.append(f"{parameter.type} param_{number}{parameter.brackets};")
+        elif fixed:
+            arguments.append(fixed.pop(0))
+        else:
+            arguments.append(parameter.name.text)
+            if outline.uniforms.setdefault(arguments[-1], parameter) is parameter:
+                ahead.append(f"static {parameter.type} {arguments[-1]}{parameter.brackets};")
+    return ahead, before, arguments
 
 
 def _interpolation(port: Port, partner: Port | None) -> str:
@@ -145,7 +181,7 @@ def _output(port: Port, partner: Port | None) -> str:
     if port.stage == "fragment":
         semantic = semantic.replace("COLOR", "SV_TARGET").replace("SV_DEPTH0", "DEPTH0")
     semantic = "SV_Position" if port.is_position else semantic.replace("DEPTH0", "SV_Depth")
-    if port.is_varying and not port.is_position and not port.key.startswith("SV_"):
+    if port.is_corner or (port.is_varying and not port.is_position and port.key[:3] != "SV_"):
         semantic = port.glsl_name
     how = _interpolation(port, partner) if port.is_varying else ""
     return f"out {how} {variable.type} {port.glsl_name}{variable.brackets} : {semantic}"

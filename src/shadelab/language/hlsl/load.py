@@ -40,25 +40,45 @@ class _Entry(NamedTuple):
 def hlsl_stages(
     files: Sequence[Preprocessed], entries: Mapping[Stage, str], texts: Mapping[str, str]
 ) -> list[tuple[Preprocessed, Unit]]:
-    if "geometry" in entries:
-        raise InputError("an HLSL geometry shader cannot be run; write that stage in GLSL")
     outlines = [(source, read_outline(source.tokens)) for source in files]
     every = [_Entry(s, o, f) for s, o in outlines for f in o.functions.values()]
-    stages: tuple[Stage, ...] = ("vertex", "fragment")
-    chosen = {s: entry for s in stages if (entry := _choose(every, s, entries.get(s)))}
-    for source, outline in outlines:
-        if any("Stream" in p.type for f in outline.functions.values() for p in f.parameters):
-            log.warning(f"{source.home.file}: its geometry shader is left out")
+    chosen = _choose_all(every, entries)
     if not chosen:
         message = "no function returns a POSITION, SV_Position, COLOR or SV_Target"
         raise error(files[0].home, f"there is no entry point: {message}")
     own = {stage: ports(entry.outline, entry.function, stage) for stage, entry in chosen.items()}
+    for port in own.get("vertex", ()) if "geometry" in own else ():
+        port.is_corner = port.is_output
     mark_positions([port for stage in own for port in own[stage]])
     units = []
     for stage, entry in chosen.items():
         others = [port for other in own if other != stage for port in own[other]]
         units.append((entry.source, _unit(entry, stage, own[stage], others, texts)))
     return units
+
+
+def _choose_all(every: list[_Entry], stated: Mapping[Stage, str]) -> dict[Stage, _Entry]:
+    techniques = [entry.outline.technique for entry in every if entry.outline.technique]
+    has_geometry = "geometry" in stated or not techniques or "geometry" in techniques[0]
+    stages: list[Stage] = (
+        ["vertex", "geometry", "fragment"] if has_geometry else ["vertex", "fragment"]
+    )
+    chosen = {s: entry for s in stages if (entry := _choose(every, s, stated.get(s)))}
+    streams = [entry for entry in every if entry.function.stream and has_geometry]
+    for entry in [chosen["geometry"]] if "geometry" in chosen else streams[:1]:
+        if stage_of(entry.outline, entry.function) != "geometry":
+            name = entry.function.result.name
+            message = f"the geometry shader `{name.text}` takes no triangles"
+            vertex = chosen.get("vertex")
+            if vertex and stage_of(vertex.outline, vertex.function) != "vertex":
+                raise error(name.location, f"{message}, and a model has nothing else")
+            log.warning(f"{name.location}: {message}, so it is left out")
+            chosen.pop("geometry", None)
+    if "geometry" in chosen and "vertex" not in chosen:  # It need not put out a position.
+        taken = {p.type for p in chosen["geometry"].function.parameters}
+        feeder = next((entry for entry in every if entry.function.result.type in taken), None)
+        chosen = {"vertex": feeder, **chosen} if feeder else chosen
+    return chosen
 
 
 def _choose(every: list[_Entry], stage: Stage, stated: str | None) -> _Entry | None:

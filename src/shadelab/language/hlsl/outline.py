@@ -14,13 +14,14 @@ from shadelab.scene.shaders import Stage
 
 _MODIFIERS = words(
     """in out inout uniform extern shared static const volatile inline precise row_major
-    column_major nointerpolation noperspective linear centroid sample snorm unorm"""
+    column_major nointerpolation noperspective linear centroid sample snorm unorm
+    point line triangle lineadj triangleadj"""
 )
 _STATE = words(
     """BlendState DepthStencilState RasterizerState string VertexShader PixelShader GeometryShader
     HullShader DomainShader ComputeShader"""
 )
-_SETTERS: dict[str, Stage] = {"vertex": "vertex", "pixel": "fragment"}
+_SETTERS: dict[str, Stage] = {"vertex": "vertex", "geometry": "geometry", "pixel": "fragment"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -41,6 +42,12 @@ class Function:
     result: Variable  # It has the function's name.
     parameters: list[Variable]
     body: frozenset[str]  # Its words.
+    attributes: str  # Such as `[maxvertexcount(3)]`.
+
+    @property
+    def stream(self) -> Variable | None:
+        """The parameter that a geometry shader appends its vertices to."""
+        return next((p for p in self.parameters if re.match(r"\w+Stream<", p.type)), None)
 
 
 @dataclass
@@ -85,7 +92,8 @@ def read_outline(tokens: list[Token]) -> Outline:
         if head in ("cbuffer", "tbuffer") and item[-1].text == "}":
             pending += item[: [t.text for t in item].index("{") : -1][1:]
         elif head.lower().startswith(("technique", "fxgroup")):
-            _technique([token.text for token in item], outline)
+            for text in re.split(r"(?i) pass ", " ".join(token.text for token in item)):
+                _pass(text, outline)
         elif head in ("struct", "typedef", "class", "interface", "namespace"):
             _struct(item, outline)
         elif head != ";" and not _function(item, outline):
@@ -186,9 +194,9 @@ def _struct(item: list[Token], outline: Outline) -> None:
 
 
 def _function(item: list[Token], outline: Outline) -> bool:
-    pending = item[::-1]
+    pending, attributes = item[::-1], ""
     while pending and pending[-1].text == "[":
-        take_group(pending)
+        attributes += " ".join(token.text for token in take_group(pending))
     head = []
     while pending and pending[-1].text not in ("(", ":", "=", "{"):
         head.append(pending.pop())
@@ -202,7 +210,7 @@ def _function(item: list[Token], outline: Outline) -> bool:
         body = frozenset(token.text for token in pending)
         if overload := outline.functions.get(result.name.text):
             body |= overload.body
-        outline.functions[result.name.text] = Function(result, parameters, body)
+        outline.functions[result.name.text] = Function(result, parameters, body, attributes)
     return True
 
 
@@ -231,12 +239,14 @@ def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> No
         outline.code.append((None, [declaration, *value, (value or [name])[-1]._replace(text=";")]))
 
 
-def _technique(texts: list[str], outline: Outline) -> None:
-    compiled = r"(?i)(Vertex|Pixel)Shader (?:= compile \w+|\( CompileShader \( \w+ ,) (\w+) \("
-    text = " ".join(texts)
+def _pass(text: str, outline: Outline) -> None:
+    compiled = (
+        r"(?i)(Vertex|Geometry|Pixel)Shader (?:= compile \w+|\( CompileShader \( \w+ ,) (\w+) \("
+    )
+    is_first = not outline.technique
     for match in re.finditer(compiled, text):
         stage = _SETTERS[match[1].lower()]
-        if stage not in outline.technique:
+        if stage not in outline.technique and (is_first or stage != "geometry"):
             arguments, level = [""], 1
             for word in text[match.end() :].split():
                 level += (word == "(") - (word == ")")

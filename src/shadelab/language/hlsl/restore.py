@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 
 from shadelab.errors import Location
 from shadelab.language.emit import spell
-from shadelab.language.hlsl.entries import ENTRY, Port
+from shadelab.language.hlsl.entries import ENTRY, STREAM, Port
 from shadelab.language.hlsl.outline import Outline
 from shadelab.language.parser import parse
 from shadelab.language.preprocessor import Preprocessed
@@ -25,6 +25,8 @@ def restore(
 ) -> Unit:
     """`lines` holds the user's tokens for each line that the translator read; the last is ours."""
     glsl = _with_uniforms(_with_textures(_refolded(glsl), outline), outline)
+    for port in (port for port in ports if port.path.startswith(STREAM)):
+        glsl = re.sub(rf"\b{port.path.replace('.', '_+')}\b", port.glsl_name, glsl)
     if "gl_FragCoord" in glsl:  # Direct3D counts rows from the top, and 9 from a pixel's center.
         center = ", pixel_center_integer" * any(port.key == "VPOS0" for port in ports)
         declaration = f"layout(origin_upper_left{center}) in vec4 gl_FragCoord;\n"

@@ -1,0 +1,219 @@
+"""The habits of engines and courses, each held against the lighting equation."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracle import assert_matches, sphere_scene
+
+from shadelab.rendering.renderer import Renderer
+from shadelab.scene.light import Light
+from shadelab.scene.material import Material, Texture
+from shadelab.scene.shaders import ShaderFile, Shaders
+
+MATTE = Material(ambient=(0.7, 0.4, 0.3), diffuse=(0.7, 0.4, 0.3), specular=(0, 0, 0))
+GLOSSY = Material(specular=(0.3, 0.5, 0.4), shininess=30).over(MATTE)
+MAPPED = Material(diffuse_map=Texture(np.full((2, 2, 3), (0.9, 0.5, 0.7)))).over(MATTE)
+LAMP = Light(position=(3, 2, 3), color=(1, 0.8, 0.6), intensity=1.3, ambient=0.15)
+SUN = Light("directional", direction=(1, -1, -1), color=(0.6, 0.8, 1), intensity=0.7, ambient=0.1)
+SPOT = replace(LAMP, type="spot", position=(0, 3, 4), direction=(0, -3, -4.5), cone=(5, 11))
+
+DECLARED = "in vec4 at; in vec3 normal; uniform mat4 model, view, projection;"
+PLACED = """P = (model * at).xyz; N = transpose(inverse(mat3(model))) * normal;
+    gl_Position = projection * view * vec4(P, 1);"""
+LAMBERT = "c = Kd * (Ia + lightColor * max(dot(n, l), 0.0));"
+TO_LAMP = "vec3 l = normalize(lamp - P);"
+
+
+def program(uniforms="", code=TO_LAMP + LAMBERT, declared=DECLARED, vertex=PLACED):
+    return f"""#shader vertex
+        #version 330
+        {declared} in vec2 uv; out vec3 P, N, C; out vec2 T;
+        void main() {{ T = uv; {vertex} }}
+        #shader fragment
+        #version 330
+        uniform vec3 lamp, eye, lightColor, Ia, Kd, Ks; uniform float shine, a; {uniforms}
+        in vec3 P, N, C; in vec2 T; out vec4 o;
+        void main() {{
+            vec3 n = normalize(N), v = normalize(eye - P), c; {code} o = vec4(c, a);
+        }}"""
+
+
+@pytest.fixture(scope="module")
+def check(device):
+    def compare(text, lights=(LAMP,), material=MATTE, shading="phong"):
+        own = Shaders((ShaderFile(Path("a.glsl"), text),))
+        pose = {"position": (0.2, -0.1, 0.1), "rotation": (20, 130, -40), "scale": (1.2, 0.8, 1)}
+        scene = sphere_scene(lights, shaders=own, material=material, **pose)
+        assert_matches(renderer.render(scene).floats, scene, 0.015, shading)
+
+    with Renderer(device=device) as renderer:
+        yield compare
+
+
+VERTEX_HABITS = {
+    "matrices by instance": (
+        "in vec4 at; in vec3 normal; in mat4 model, view, projection;",
+        PLACED,
+    ),
+    "initials": (
+        "in vec4 at; in vec3 b; uniform mat4 model, view, projection;",
+        PLACED.replace("normal", "b"),
+    ),
+    "a velocity": (
+        f"{DECLARED} in vec3 vertexThrow; uniform float time;",
+        PLACED.replace("model * at", "model * (at + vec4(vertexThrow * (time + 1), 0))"),
+    ),
+    "a wave": (
+        f"{DECLARED} uniform float k, w;",
+        "vec4 p = at; p.y += k * sin(w * p.x);" + PLACED.replace("* at", "* p"),
+    ),
+    "a turn that is written out": (
+        f"{DECLARED} uniform vec4 quat;",
+        "vec3 m = normal; vec4 q = quat;"
+        "m = vec3(m.x + q.y * m.z, m.y + q.z * m.x, m.z - q.y * m.x);"
+        + PLACED.replace("* normal", "* m"),
+    ),
+}
+
+
+@pytest.mark.parametrize("habit", VERTEX_HABITS)
+def test_a_vertex_stages_habit(check, habit):
+    declared, vertex = VERTEX_HABITS[habit]
+    check(program(declared=declared, vertex=vertex))
+
+
+FRAGMENT_HABITS = {
+    "a light as three scalars": (
+        "uniform float x, y, z;",
+        "vec3 l = normalize(vec3(x, y, z) - P);" + LAMBERT,
+    ),
+    "a color as three scalars": (
+        "uniform float diffuseR, diffuseG, diffuseB;",
+        TO_LAMP + LAMBERT.replace("Kd", "vec3(diffuseR, diffuseG, diffuseB)"),
+    ),
+    "one color for the light and its ambient": (
+        "uniform float ambient;",
+        TO_LAMP + "c = Kd * lightColor * (ambient + max(dot(n, l), 0.0));",
+    ),
+    "sky and ground": (
+        "uniform vec3 sky, ground;",
+        TO_LAMP + LAMBERT.replace("Ia", "mix(ground, sky, 0.5 + 0.5 * n.y)"),
+    ),
+    "a division by pi": ("", TO_LAMP + LAMBERT.replace("lightColor", "lightColor / 3.14159")),
+    "normalizing after the dot": (
+        "",
+        "vec3 l = lamp - P; c = Kd * (Ia + lightColor * max(dot(n, l) / length(l), 0.0));",
+    ),
+    "fog that is written out": (
+        "uniform float j, k; uniform vec3 q;",
+        TO_LAMP + LAMBERT + "float f = min((k - length(P)) / (k - j), 1); c = f * c + (1 - f) * q;",
+    ),
+    "a share that is taken away": ("uniform float k;", TO_LAMP + LAMBERT + "c *= 1.0 - k;"),
+    "a scalar beside a map": (
+        "uniform float kd; uniform sampler2D s;",
+        TO_LAMP + "c = texture(s, T).rgb * (Ia + kd * lightColor * max(dot(n, l), 0.0));",
+    ),
+    "a map or else white": (
+        "uniform bool f; uniform sampler2D s;",
+        TO_LAMP + LAMBERT.replace("Kd", "(f ? texture(s, T).rgb : vec3(1))"),
+    ),
+}
+
+
+@pytest.mark.parametrize("habit", FRAGMENT_HABITS)
+def test_a_fragment_stages_habit(check, habit):
+    check(program(*FRAGMENT_HABITS[habit]))
+
+
+@pytest.mark.parametrize(
+    "texel", ["mix(vec4(1), texture(s, T), k)", "texture(s, diffuseUv.xy + T * diffuseUv.zw)"]
+)
+def test_a_map_reaches_the_color(check, texel):
+    uniforms = "uniform sampler2D s; uniform float k; uniform vec4 diffuseUv;"
+    check(program(uniforms, f"{TO_LAMP} {LAMBERT} c *= {texel}.rgb;"), material=MAPPED)
+
+
+@pytest.mark.parametrize("declared", ["in vec3 color;", "in vec3 matdiff, matspec;"])
+def test_the_material_stands_in_for_an_attribute(check, declared):
+    name = "color" if "color" in declared else "matdiff"
+    code = TO_LAMP + LAMBERT.replace("Kd", "C")
+    check(program("", code, DECLARED + declared, f"{PLACED} C = {name};"))
+
+
+def test_a_vertex_color_is_the_materials_where_no_uniform_can_be(check):
+    text = program("", f"{TO_LAMP} c = C * max(dot(n, l), 0.0);", f"{DECLARED} in vec3 color;")
+    white = replace(LAMP, color=(1, 1, 1), intensity=1, ambient=0)
+    check(text.replace("T = uv;", "C = color;"), [white])
+
+
+def test_a_value_in_place_of_a_normal_map_is_flat(check):
+    uniforms = """struct Either { vec3 value; bool mapped; sampler2D map; };
+        uniform Either normal, albedo;
+        vec3 get(Either e, vec2 t) { return e.mapped ? texture(e.map, t).rgb : e.value; }"""
+    code = """vec3 t = normalize(cross(n, C));
+        n = normalize(mat3(t, cross(n, t), n) * (get(normal, T) * 2.0 - 1.0));"""
+    code += TO_LAMP + LAMBERT.replace("Kd", "get(albedo, T)")
+    vertex = PLACED.replace("normal", "nrm") + "C = mat3(model) * tangent;"
+    check(program(uniforms, code, DECLARED.replace("normal", "nrm, tangent"), vertex))
+
+
+@pytest.mark.parametrize("light", [SUN, LAMP])
+def test_a_position_at_infinity_keeps_its_sense_when_reflected(check, light):
+    code = "vec3 l = normalize(q.w == 0.0 ? q.xyz : q.xyz - P);" + LAMBERT
+    code += "c += Ks * lightColor * pow(max(dot(reflect(-l, n), v), 0.0), shine);"
+    check(program("uniform vec4 q;", code), [light], GLOSSY)
+
+
+@pytest.mark.parametrize("lights", [[SPOT, SUN], [SUN, LAMP]])
+def test_a_type_and_a_count_in_spare_components(check, lights):
+    uniforms = """struct L { vec4 p; vec3 d, color; float angle, soft; };
+        uniform L lights[3]; uniform ivec2 sizes;"""
+    code = """c = Kd * Ia;
+        for (int i = 0; i < sizes.y; i++) {
+            L x = lights[i];
+            vec3 l = int(x.p.w) == 0 ? -x.d : normalize(x.p.xyz - P);
+            float f = 1.0, outer = cos(x.angle);
+            if (int(x.p.w) == 2)
+                f = clamp((dot(-l, x.d) - outer) / (cos(x.angle - x.soft) - outer), 0, 1);
+            c += f * Kd * x.color * max(dot(n, l), 0.0);
+        }"""
+    check(program(uniforms, code), lights)
+
+
+@pytest.mark.parametrize("lights", [[SUN], [LAMP, SUN]])
+def test_one_loop_over_kinds_that_have_their_own_counts(check, lights):
+    uniforms = """uniform int ambients, suns, lamps;
+        uniform vec3 ambient[2], sunWay[2], sunColor[2], lampPlace[2], lampColor[2];"""
+    code = """c = vec3(0);
+        for (int i = 0; i < 2; i++) {
+            if (i < ambients) c += ambient[i];
+            if (i < suns) c += sunColor[i] * max(dot(n, -sunWay[i]), 0.0);
+            if (i < lamps) c += lampColor[i] * max(dot(n, normalize(lampPlace[i] - P)), 0.0);
+        }
+        c *= Kd;"""
+    check(program(uniforms, code), lights)
+
+
+def test_a_shader_for_three_declares_nothing_that_it_provides(check):
+    check(
+        """#shader vertex
+        varying vec3 n, p;
+        void main() {
+            n = normalMatrix * normal; p = (modelViewMatrix * vec4(position, 1.0)).xyz;
+            gl_Position = projectionMatrix * vec4(p, 1.0);
+        }
+        #shader fragment
+        uniform vec3 lamp, lightColor, Ia, Kd; varying vec3 n, p;
+        void main() {
+            vec3 l = normalize((viewMatrix * vec4(lamp, 1.0)).xyz - p);
+            gl_FragColor = vec4(Kd * (Ia + lightColor * max(dot(normalize(n), l), 0.0)), 1.0);
+        }"""
+    )
+
+
+def test_a_falloff_that_nothing_can_make_up_for_is_named(check, caplog):
+    code = TO_LAMP + "c = vec3(0.7, 0.4, 0.3) * max(dot(n, l), 0.0) / dot(lamp - P, lamp - P);"
+    check(program("", code), [Light(position=(1, 1, 2), ambient=0, attenuation=(0, 0, 1))])
+    assert "dims a light that is 5 units away to 1/25" in caplog.text
