@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from shadelab.scene.mesh import Mesh as Mesh
     from shadelab.scene.scene import Object as Object
     from shadelab.scene.scene import Scene as Scene
+    from shadelab.viewer.app import view as view
 
 _HOMES = {
     "Camera": "scene.camera",
@@ -58,6 +59,7 @@ _HOMES = {
     "save_frames": "rendering.turntable",
     "timing": "rendering.timing",
     "turntable": "rendering.turntable",
+    "view": "viewer.app",
     "write_mesh": "formats.mesh_writers",
 }
 

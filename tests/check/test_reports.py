@@ -256,3 +256,26 @@ def test_exit_status_and_json(write, capsys, vertex, flags, status):
     for finding in report["findings"]:
         assert finding.keys() >= {"rule", "severity", "file", "line", "message", "fix", "related"}
         assert len(finding["related"]) <= 4
+
+
+def test_a_deferred_pass_is_not_taken_for_normal_mapping(write):
+    fragment = """\
+        #version 330
+        in vec2 uv;
+        uniform sampler2D gPosition, gNormal;
+        uniform vec3 lightPos;
+        out vec4 color;
+        void main() {
+            vec3 l = normalize(lightPos - texture(gPosition, uv).xyz);
+            color = vec4(vec3(max(dot(texture(gNormal, uv).xyz, l), 0.0)), 1.0);
+        }"""
+    report = check(write(None, fragment))
+    assert report.ok and "the lighting" in [row.what for row in report.unchecked]
+
+
+def test_a_depth_pass_has_its_position_checked(write):
+    wrong = VERTEX.replace("projection * (view *", "view * (projection *")
+    assert check(write(VERTEX, "#version 330\nvoid main() {}")).ok
+    assert alarms(check(write(wrong, "#version 330\nvoid main() {}"))) == [
+        ("matrix-order", "a.vert", 9)
+    ]

@@ -95,8 +95,6 @@ def _examine(device: Device, obj: Object, bound: BoundShader) -> Examination | s
         return f"the driver refused it once instrumented: {refusal.diagnostics[0].message}"
     runs = [evidence.base for evidence in examination.evidence]
     products = [value for value in examination.evidence[0].reach.shading if value.op == "dot"]
-    if bound.graph.color is None:
-        return "the fragment stage writes no color"
     if not any(run.is_drawn for run in runs):
         return "no fragment was drawn"
     if products and not any(run.known(value).any() for run in runs for value in products):

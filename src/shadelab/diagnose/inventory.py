@@ -79,6 +79,10 @@ def unchecked(bound: BoundShader, examination: Examination) -> Iterator[Unchecke
             yield Unchecked(
                 f"the {stage} stage", "none was given, so one was made to fit the other"
             )
+    if bound.graph.color is None:
+        yield Unchecked("the lighting", "the fragment stage has no color output")
+    if examination.evidence[0].makeup.is_deferred:
+        yield Unchecked("the lighting", "its normals come from a buffer, not from a mesh")
     for location, directive in bound.program.skipped:
         yield Unchecked(str(location), f"the code under `{directive}` is switched off; try -D")
     for location in bound.graph.pruned:

@@ -67,7 +67,8 @@ def places(evidence: Evidence, origin: Origin) -> Iterator[Place]:
         early = [store for store in stores if store.stage == root.stage]
         for store in early[::-1][:2]:
             yield Place(store.location, f"`{store.name}` takes the mesh's {meaning} as it is")
-        yield from map(definition, [store for store in stores if store not in early][:1])
+        later = [store for store in stores if store not in early]
+        yield from map(definition, later[:1] if _could_move_later(evidence, later) else ())
         if not stores and origin.path:
             yield Place(origin.path[0].location, f"`{name}` is the mesh's {meaning} as it is")
     elif root.op == "input":
@@ -87,6 +88,13 @@ def places(evidence: Evidence, origin: Origin) -> Iterator[Place]:
     else:
         yield Place(root.location, f"`{name}` is in {space} space from here on")
         yield from map(definition, stores[:2])
+
+
+def _could_move_later(evidence: Evidence, stores: list[Value]) -> bool:
+    """Whether the stage that sets these has a matrix, so that the move may belong there."""
+    stages = {store.stage for store in stores}
+    symbols = [s for stage in stages for s in evidence.bound.program.units[stage].globals]
+    return any(symbol.type.is_matrix for symbol in symbols)
 
 
 def _handed_on(origin: Origin) -> list[Value]:

@@ -205,8 +205,9 @@ def _interface(plan: _Plan, earlier: Stage | None) -> Iterator[str]:
 def _handover(plan: _Plan, earlier: Stage | None) -> str:
     """The function that writes the chosen tile's numbers, or passes on an earlier stage's."""
     stage, lines = plan.unit.stage, ["void slr_hand_over() {"]
+    last = "[gl_in.length() - 1]" if stage == "geometry" else ""
     for slot in range(SLOTS):
-        passed = f"slr_{earlier}_{slot}{'[2]' * (stage == 'geometry')}" if earlier else "vec4(0)"
+        passed = f"slr_{earlier}_{slot}{last}" if earlier else "vec4(0)"
         lines.append(f"slr_{stage}_{slot} = {passed};")
     numbers = plan.numbers + ["0.0"] * (-len(plan.numbers) % 4)
     for tile, start in enumerate(range(0, len(numbers), TILE), plan.first_tile):

@@ -6,7 +6,7 @@ from shadelab.binding.bind import BoundShader
 from shadelab.diagnose.experiment.run import Run
 from shadelab.diagnose.reading.shapes import carried, is_spatial, moved, rebased
 from shadelab.diagnose.reading.tracing import lineage
-from shadelab.flow.graph import Value
+from shadelab.flow.graph import Graph, Value, ancestors
 
 Kind: TypeAlias = Literal["point", "direction", "normal"]
 
@@ -37,6 +37,11 @@ class Makeup:
         for given, value in bound.graph.inputs.items():
             bindings = bound.bindings_of(given)
             self.meaning[value] = (bindings[0].meaning if bindings else None) or UNKNOWN
+        #: Its normals and positions come from buffers, which hold nothing true here.
+        self.is_deferred = _is_deferred(bound.graph, self.meaning)
+        for value, meaning in self.meaning.items():
+            if self.is_deferred and meaning == "normal_map":
+                self.meaning[value] = UNKNOWN
         for value in bound.graph.values:
             self._read(value)
 
@@ -94,3 +99,15 @@ class Makeup:
         if constant is None or len(constant) < 4:
             return None
         return "point" if constant[3] else "direction"
+
+
+def _is_deferred(graph: Graph, meaning: dict[Value, str]) -> bool:
+    """A normal map is read alone, by the UVs of a mesh that is seen through a camera."""
+    maps = {value for value in meaning if meaning[value] == "normal_map"}
+    if not maps or not graph.color:
+        return False
+    used = {meaning.get(value) for value in ancestors(graph.color, control=True)}
+    lookups = [v for v in graph.values if v.op.startswith("tex") and v.arguments[0].origin in maps]
+    by_uvs = any(meaning.get(source) == "uv" for source in ancestors(*lookups))
+    has_camera = any(each.startswith("clip_from") for each in meaning.values())
+    return not used & {"normal", "tangent"} and (len(maps) > 1 or not by_uvs or not has_camera)

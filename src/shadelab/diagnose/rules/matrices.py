@@ -75,7 +75,8 @@ def _reorderings(evidence: Evidence, joint: Value, names: Sequence[str]) -> Iter
 
 
 def translated_direction(evidence: Evidence) -> Iterator[Fault]:
-    for value in evidence.suspects():
+    # With no surface to subtract from it, a light's position passes for a direction.
+    for value in evidence.suspects() if not evidence.makeup.is_deferred else ():
         applied = application(value)
         if not applied or applied.vector.type.rows < 4 or value not in evidence.reach.shading:
             continue

@@ -55,6 +55,8 @@ def mixed_spaces(evidence: Evidence) -> Iterator[Fault]:
         o.root for c in clashes for a in (c.left, c.right) for o in origins(evidence, a)
     )
     cases: list[_Case] = []
+    # A dot product shows a clash more plainly than a reflection does.
+    clashes.sort(key=lambda clash: clash.at.op == "reflect")
     for clash in clashes:
         case = _judge(evidence, clash, votes, counts)
         if earlier := next((other for other in cases if other.roots & case.roots), None):

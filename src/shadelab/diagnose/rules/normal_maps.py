@@ -18,9 +18,7 @@ _PLUMBING = {*COPIES, "swizzle", "construct", "insert", "merge"}
 
 def normal_map_range(evidence: Evidence) -> Iterator[Fault]:
     """A decoded x or y is in proportion to the true one, whichever way the map's normal leans."""
-    # A pass over the screen reads its normals from a buffer, which may well hold -1..1.
-    draws_a_mesh = any(m == "normal" or m.startswith("clip_from") for m in evidence.meanings)
-    if "normal_map" not in evidence.meanings or not draws_a_mesh:
+    if "normal_map" not in evidence.meanings:
         return
     other = evidence.run(variations.rechosen(evidence.specimen, evidence.specimen.map_space))
     texels: dict[Value, Value] = {}  # What is still a color or its decoding, and its lookup.

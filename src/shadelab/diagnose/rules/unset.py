@@ -1,6 +1,7 @@
 """Variables that are read before they are set, and an alpha that hides the surface."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,11 @@ _PLUMBING = {*COPIES, "merge", "insert", "swizzle", "construct", "index"}
 def unset_values(evidence: Evidence) -> Iterator[Fault]:
     if evidence.specimen.from_behind:  # Shaders seldom care what their back faces get.
         return
+    # Under a setting that no host may ever choose, one finding is enough.
+    yield from islice(_faults(evidence), 1 if evidence.setting.switches else None)
+
+
+def _faults(evidence: Evidence) -> Iterator[Fault]:
     unset = _unset_components(evidence)
     for value in evidence.suspects():
         for operand in value.arguments if value.op not in _PLUMBING else ():
@@ -34,8 +40,9 @@ def unset_values(evidence: Evidence) -> Iterator[Fault]:
 def _output(evidence: Evidence, color: Value, missing: Array) -> Iterator[Fault]:
     is_unset = missing[:, :3].any(axis=1)
     if is_unset.any():
-        # A pass that the host chooses may write to another attachment.
-        if not (is_unset.all() and color.op == "merge"):
+        # A pass may write to another attachment, to fewer channels, or only its depth.
+        is_other_pass = is_unset.all() and (color.op != "undefined" or color.type.rows < 3)
+        if not is_other_pass:
             yield _never_set(evidence, color, color)
         return
     is_unwritten = color.type.rows == 3 or missing[:, 3:].any()
@@ -53,11 +60,13 @@ def _output(evidence: Evidence, color: Value, missing: Array) -> Iterator[Fault]
 def _never_set(evidence: Evidence, operand: Value, user: Value) -> Fault:
     stores = [store for store in evidence.graph.users[user] if store.op == "assign"]
     name = describe(operand if holder(operand) or not stores else stores[0])  # As for `a += b`.
+    outputs = evidence.graph.outputs[operand.stage].items()
+    name = next((output for output, value in outputs if value is operand), name)
     declared = [value.location for value in ancestors(operand) if value.op == "undefined"]
     zero = "0.0" if evidence.writer.is_hlsl or operand.type.is_scalar else f"{operand.type}(0.0)"
     return Fault(
         "undefined-value",
-        "error",
+        "warning" if evidence.setting.switches else "error",
         user.location,
         f"`{name}` is used before it is set; some drivers give 0, and others anything",
         "give it a value on every path",
