@@ -217,3 +217,14 @@ def test_a_falloff_that_nothing_can_make_up_for_is_named(check, caplog):
     code = TO_LAMP + "c = vec3(0.7, 0.4, 0.3) * max(dot(n, l), 0.0) / dot(lamp - P, lamp - P);"
     check(program("", code), [Light(position=(1, 1, 2), ambient=0, attenuation=(0, 0, 1))])
     assert "dims a light that is 5 units away to 1/25" in caplog.text
+
+
+def test_a_lone_coefficient_of_attenuation_is_never_zero(check):
+    fading = LAMBERT.replace("lightColor", "lightColor / (k * distance(lamp, P))")
+    check(program("uniform float k;", TO_LAMP + fading), [replace(LAMP, position=(90, 60, 90))])
+
+
+def test_tone_mapping_does_not_make_all_light_specular(check):
+    shine = "c += Ks * lightColor * pow(max(dot(reflect(-l, n), v), 0.0), shine);"
+    there_and_back = "c = c / (c + 1.0); c = c / (1.0 - c);"
+    check(program("", TO_LAMP + LAMBERT + shine + there_and_back), material=GLOSSY)

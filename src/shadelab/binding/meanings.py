@@ -41,6 +41,8 @@ PLAIN = (
     "attenuation_constant",
     "attenuation_linear",
     "attenuation_quadratic",
+    "attenuation_by_distance",  # The one coefficient that fades the scene's center as all three do.
+    "attenuation_by_square",
     *(
         f"cone_{edge}_{unit}"
         for edge in ("inner", "outer", "fade")  # The fade is the gap between the other two.

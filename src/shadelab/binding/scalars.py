@@ -26,6 +26,7 @@ Falloffs: TypeAlias = dict[Value, tuple[Input, Vec3]]
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
 _CLAMPS = ("max", "min", "clamp", "abs", "negate")
 _ATTENUATION = ("attenuation_constant", "attenuation_linear", "attenuation_quadratic")
+_SOLE = {1: "attenuation_by_distance", 2: "attenuation_by_square"}
 
 
 def read_scalars(table: Table, vectors: Vectors) -> Falloffs:
@@ -236,6 +237,9 @@ def _read_attenuation(table: Table, vectors: Vectors, quotient: Value) -> Fallof
     light = next((term.light for term in terms if term.light), None)
     if light is None or _normalizes(vectors, quotient.arguments[0].origin):
         return {}
+    if len(terms) == 1 and len(terms[0].parts) == 1 and terms[0].degree in _SOLE:
+        reason = "it alone multiplies the light's distance, so it cannot be 0"
+        _say(table, terms[0].parts[0], _SOLE[int(terms[0].degree)], reason, light)
     fixed = np.zeros(3)
     for term in (term for term in terms if term.degree in (0, 1, 2)):
         if not term.parts:

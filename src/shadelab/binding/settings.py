@@ -7,6 +7,7 @@ from shadelab.binding.roles import LIGHT_VECTORS
 from shadelab.binding.table import Table, inputs_of, is_lookup, number, uniform_part, unspread
 from shadelab.flow.graph import Input, Value, ancestors
 
+_BANDS = 4
 _FOG_END = ("fog", "end far max range")
 # The first line whose every group has a word in the name applies: a meaning, or else a value.
 _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
@@ -15,7 +16,7 @@ _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("fog",), 0),
     (("shadow", "size"), 1),
     (("shadow", "offset"), 0.005),
-    (("band level step shades",), 4),
+    (("band level step shades",), _BANDS),
     (("gamma",), "gamma"),
     (("exposure saturation contrast",), 1),
     (("time",), "time"),
@@ -35,8 +36,10 @@ _SCALARS: tuple[tuple[tuple[str, ...], str | float], ...] = (
     (("rim", "exponent"), 3),
     (("uv texture scale", "scale"), 1),
 )
-_VECTORS: tuple[tuple[tuple[str, ...], str | float], ...] = (
+_VECTORS: tuple[tuple[tuple[str, ...], str | float | tuple[float, ...]], ...] = (
     (("fog",), 0.5),
+    (("outline edge silhouette", "color"), (0, 0, 0, 1)),
+    (("shadow", "color"), (0.1, 0.1, 0.1, 1)),
     (("emissive ke",), "material_emissive"),
     (("resolution",), "resolution"),
     (("screen window", "size"), "resolution"),
@@ -46,10 +49,10 @@ _VECTORS: tuple[tuple[tuple[str, ...], str | float], ...] = (
 
 
 def read_settings(table: Table) -> None:
+    lit, placed = table.computed_from("normal", *LIGHT_VECTORS), table.computed_from("position")
     for given in table.unread():
         if given.type.is_vector or given.type.is_scalar:
-            _read_by_name(table, given)
-    lit, placed = table.computed_from("normal", *LIGHT_VECTORS), table.computed_from("position")
+            _read_by_name(table, given, lit)
     _read_opacity(table)
     for first, second, amount in filter(None, map(_blend, table.graph.values)):
         if (first in lit) != (second in lit) and amount in placed and amount not in lit:
@@ -59,7 +62,7 @@ def read_settings(table: Table) -> None:
     for value in table.graph.values:
         if value.op in ("floor", "ceil", "round") and value in lit:
             for given in _scalar_factors(value.arguments[0]):
-                table.say(given, None, "it counts the bands that light is cut into", value=4)
+                table.say(given, None, "it counts the bands that light is cut into", value=_BANDS)
         elif value.op == "/" and _is_the_pixel(value.arguments[0]):
             _read_resolution(table, value.arguments[1])
     _read_parallax(table, placed)
@@ -125,11 +128,14 @@ def _read_parallax(table: Table, placed: set[Value]) -> None:
             table.say(given, None, "it scales a parallax shift: none", value=0)
 
 
-def _read_by_name(table: Table, given: Input) -> None:
+def _read_by_name(table: Table, given: Input, lit: set[Value]) -> None:
     for groups, answer in _SCALARS if given.type.is_scalar else _VECTORS:
         is_its_own = groups == ("fog",) or words.says(given, groups[-1])
         if not is_its_own or not all(words.mentions(given, group) for group in groups):
             continue
+        uses = table.uses(table.graph.inputs[given], ("construct", "/"))
+        if answer == _BANDS and not any(user in lit for user, _ in uses):
+            continue  # Such as a water level.
         if answer == "material_shininess" and _only_weighs(table, given):
             continue
         if isinstance(answer, str):

@@ -200,7 +200,7 @@ class _Solution:
         for _, a, b in (meeting for meeting in self.meetings if meeting[0]):
             unknowns.join(a, b)
         for value, cosine in self.vectors.cosines.items():
-            if "origin" in cosine.parties and cosine.kind == "highlight":
+            if "origin" in cosine.parties and (cosine.kind == "highlight" or not lights):
                 unknowns.narrow(self.nodes.get(value.arguments[0]) or value, "view", "tangent")
 
     def _space(self, place: int) -> Space:

@@ -98,7 +98,8 @@ class _Expansion:
             return _times(parts[0], _mark("faded" if value in self._falloffs else "over pi"))
         if op == "*" and not any(argument.type.is_matrix for argument in value.arguments):
             return _times(*parts)
-        if op == "/" and any("specular" in product for product in parts[1]):  # As GGX does.
+        if op == "/" and _marks(parts[0]) == _ONE and any("specular" in p for p in parts[1]):
+            # GGX has its cosine in a divisor. Tone mapping has it in the dividend too.
             return _times(parts[0], _mark("specular"))
         if op in ("/", "pow", "clamp", "exp", "exp2"):
             return parts[0]

@@ -23,6 +23,7 @@ Rig: TypeAlias = tuple[tuple[Light, bool], ...]  # Each slot's light, and whethe
 
 _DTYPES = {"float": np.float32, "double": np.float64, "int": np.int32, "uint": np.uint32}
 _TYPES = ("directional", "point", "spot")
+_DEGREES = {"attenuation_by_distance": 1, "attenuation_by_square": 2}
 _CHANNELS = {"roughness_map": 1, "metallic_map": 2}  # Of the metallic-roughness map.
 
 _OF_FRAME: dict[str, Callable[[Frame], ArrayLike]] = {
@@ -150,6 +151,9 @@ def _value(meaning: str, binding: Binding, frame: Frame, rig: Rig) -> ArrayLike:
         return lit
     if meaning == "light_type":
         return (binding.codes or range(3))[_TYPES.index(light.type)]
+    if meaning in _DEGREES:
+        distance = math.dist(light.position, frame.center) or 1
+        return float(np.polyval(light.attenuation[::-1], distance) / distance ** _DEGREES[meaning])
     if meaning == "light_range":
         return 1000 * (math.dist(light.position, frame.center) + frame.radius)
     return _placement(meaning, binding, frame, light)
