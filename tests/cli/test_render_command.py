@@ -197,7 +197,12 @@ def test_doctor(capsys):
 
 
 def test_no_driver_is_status_3_and_says_what_to_install():
-    hidden = {**os.environ, "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json", "DISPLAY": ""}
+    # Hiding EGL is not enough: glcontext then tries display :0, which may be another test's.
+    Path("glcontext.py").write_text(
+        "def default_backend(*name):\n    return lambda **settings: 1 / 0\n"
+        "get_backend_by_name = default_backend\n"
+    )
+    hidden = {**os.environ, "PYTHONPATH": str(Path.cwd())}
     child = process("render", "cube", "-o", "a.png", env=hidden, stderr=subprocess.PIPE, text=True)
     assert "apt install libegl1" in child.communicate(timeout=60)[1]
     assert child.returncode == 3

@@ -22,7 +22,7 @@ _DRIVER = {
     "attributes": "GL_MAX_VERTEX_ATTRIBS",
 }
 _PROGRAMS = {"glslangValidator": "glslang-tools", "spirv-cross": "spirv-cross"}
-_EXTRAS = {"viewer": ("glfw", "OpenGL", "slimgui", "watchfiles"), "dask": ("distributed",)}
+_EXTRAS = {"viewer": ("glfw", "OpenGL", "slimgui"), "dask": ("distributed",)}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
