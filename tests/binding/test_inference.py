@@ -352,3 +352,9 @@ def test_values_follow_a_change_of_world_coordinates(path, kind):
                 w = binding.meaning.endswith("position")
                 expected = (new_from_old @ (*expected[:3], w))[: len(expected)]
             assert after[binding.glsl_name] == pytest.approx(expected, rel=1e-4, abs=1e-4)
+
+
+def test_lighting_from_the_origin_alone_is_in_view_space():
+    vertex = "P = (m1 * p).xyz; N = mat3(m1) * normal; gl_Position = m2 * m1 * p;"
+    found = meanings(program("uniform mat4 m1, m2;", vertex, "dot(n, normalize(-P))"))
+    assert (found["m1"], found["m2"]) == ("view_from_object", "clip_from_view")

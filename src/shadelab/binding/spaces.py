@@ -201,7 +201,8 @@ class _Solution:
             unknowns.join(a, b)
         for value, cosine in self.vectors.cosines.items():
             if "origin" in cosine.parties and (cosine.kind == "highlight" or not lights):
-                unknowns.narrow(self.nodes.get(value.arguments[0]) or value, "view", "tangent")
+                way = min(value.arguments, key=lambda a: self.vectors.makeups[a].is_normal)
+                unknowns.narrow(self.nodes.get(way) or value, "view", "tangent")
 
     def _space(self, place: int) -> Space:
         return self.world if place == 1 else CHAIN[place]

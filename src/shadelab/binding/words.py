@@ -205,7 +205,8 @@ def _named_steps(words: tuple[str, ...]) -> tuple[int, int] | None:
     steps = [_STEPS[word] for word in words if word in _STEPS]
     initials = [word for word in words if re.fullmatch("[mwvp]{1,4}", word)]
     is_all_it_says = all(len(word) == 1 or word in _FILLERS for word in words)
-    if initials and (is_all_it_says or len(initials[-1]) > 1):
+    is_numbered = initials == ["m"] and words[-1].isdigit()  # `m1` and `m2` are any matrices.
+    if initials and not is_numbered and (is_all_it_says or len(initials[-1]) > 1):
         letters = initials[-1]
         if "matrix" not in words and letters in ("pm", "vm", "mm", "wm", "mvm", "vpm", "mvpm"):
             letters = letters[:-1]  # That m is for "matrix".
