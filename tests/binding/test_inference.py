@@ -358,3 +358,9 @@ def test_lighting_from_the_origin_alone_is_in_view_space():
     vertex = "P = (m1 * p).xyz; N = mat3(m1) * normal; gl_Position = m2 * m1 * p;"
     found = meanings(program("uniform mat4 m1, m2;", vertex, "dot(n, normalize(-P))"))
     assert (found["m1"], found["m2"]) == ("view_from_object", "clip_from_view")
+
+
+def test_a_wave_that_the_world_position_drives_leaves_the_matrices_their_roles():
+    wave = "P = (model * p).xyz; N = normal; gl_Position = mvp * (p + vec4(0, sin(P.x), 0, 0));"
+    meanings = {b.name: b.meaning for b in bind(program("uniform mat4 mvp;", wave)).bindings}
+    assert (meanings["model"], meanings["mvp"]) == ("world_from_object", "clip_from_object")

@@ -7,6 +7,8 @@ from shadelab.flow.graph import COPIES, Graph, Input, Value, ancestors
 
 _LONGEST = 24  # Squaring a matrix again and again would otherwise double the product each time.
 
+_WAVES = ("sin", "cos", "tan", "fract", "mod", "floor", "exp", "length", "distance", "smoothstep")
+
 
 @dataclass(frozen=True)
 class Factor:
@@ -96,6 +98,9 @@ class Products:
             route = self.routes.get(vector)
             return route and Route(route.attribute, route.product.then(product, value))
         routes = [self.routes[a] for a in value.arguments if a in self.routes]
+        if value.op in _WAVES or value.op.startswith("tex"):
+            # A wave may be driven by the world position, and still move the mesh's own.
+            routes = [route for route in routes if not route.product.factors]
         return (
             max(routes, key=_likeness_to_position) if len(routes) > 1 else next(iter(routes), None)
         )

@@ -109,7 +109,12 @@ def _second_opinion(device: Device, obj: Object, first: Examination) -> tuple[Ob
         return obj, first
     renamed = replace(obj, bind={**obj.bind, **by_name})
     with silenced():
-        second = _examine(device, renamed, bind(renamed))
+        bound = bind(renamed)
+    bindings = [
+        replace(b, stated=False, reason="its name says so") if b.name in by_name else b
+        for b in bound.bindings
+    ]
+    second = _examine(device, renamed, replace(bound, bindings=tuple(bindings)))
     if isinstance(second, Examination) and second.reaches_clip and second.clashes <= first.clashes:
         return renamed, second
     return obj, first
