@@ -279,3 +279,16 @@ def test_a_depth_pass_has_its_position_checked(write):
     assert alarms(check(write(wrong, "#version 330\nvoid main() {}"))) == [
         ("matrix-order", "a.vert", 9)
     ]
+
+
+@pytest.mark.parametrize(("light", "severity"), [("sun", "warning"), ("sunObjectSpace", "note")])
+def test_a_lone_direction_does_not_hide_a_normal_left_in_object_space(write, light, severity):
+    fragment = f"""\
+        #version 330
+        in vec3 vNormal;
+        uniform vec3 {light};
+        out vec4 color;
+        void main() {{ color = vec4(vec3(max(dot(normalize(vNormal), {light}), 0.0)), 1.0); }}"""
+    finding = check(write(UNMOVED, fragment)).findings[0]
+    assert (finding.rule, finding.severity) == ("fixed-to-object", severity)
+    assert (finding.related[0].line, finding.verified) == (8, severity == "warning")

@@ -22,6 +22,7 @@ from shadelab.diagnose.rules import (
     mixing,
     normal_maps,
     tangent_frames,
+    turning,
     undefined,
     unset,
 )
@@ -36,7 +37,7 @@ _RULES = (
     matrices.translated_direction,
     tangent_frames.frame_axes,
     mixing.mixed_spaces,
-    mixing.fixed_to_object,
+    turning.fixed_to_object,
     tangent_frames.handedness,
     matrices.normal_matrix,
     mirrors.wrong_formulas,

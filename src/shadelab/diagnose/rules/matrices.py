@@ -176,11 +176,9 @@ def _inverse_transposes(evidence: Evidence, product: Value) -> Iterator[Patch]:
 
 
 def _in_object_space(evidence: Evidence) -> Iterator[Fault]:
-    lit = [
-        c for c in evidence.cosines if c.kind == "diffuse" and evidence.makeup.lights[c.operands[1]]
-    ]
+    lit = [cosine for cosine in evidence.cosines if cosine.kind == "diffuse" and cosine.lights]
     spaces = {evidence.spaces.of[operand] for cosine in lit for operand in cosine.operands}
-    if spaces == {"object"} and not evidence.spaces.clashes:
+    if spaces == {"object"} and not evidence.spaces.clashes and evidence.is_sound(lit[0].value):
         yield Fault(
             "normal-matrix",
             "note",
@@ -195,13 +193,8 @@ def matrix_product(evidence: Evidence) -> Iterator[Fault]:
     uniform: set[Value] = set()
     work: dict[str, list[Value]] = {}
     for value in evidence.graph.values:
-        if value.input:
-            is_uniform = value.input.storage == "uniform"
-        else:
-            is_uniform = value.op != "builtin" and uniform.issuperset(
-                value.arguments + value.choosers
-            )
-        if not is_uniform:
+        varies = value.op == "builtin" or (value.input and value.input.storage != "uniform")
+        if varies or not uniform.issuperset(value.arguments + value.choosers):
             continue
         uniform.add(value)
         is_work = is_matrix_product(value) or value.op == "inverse"

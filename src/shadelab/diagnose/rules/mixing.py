@@ -1,14 +1,11 @@
-"""Values from two spaces meet; or the normal never leaves the model's own."""
+"""Values from two spaces meet."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from shadelab.binding import words
-from shadelab.diagnose.evidence import Evidence, is_generated
-from shadelab.diagnose.experiment import variations
+from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.moves import moves_to
 from shadelab.diagnose.origins import Origin, origins, places
@@ -20,13 +17,12 @@ from shadelab.diagnose.reading.shapes import (
     is_transform,
 )
 from shadelab.diagnose.reading.spaces import Clash
-from shadelab.diagnose.reading.tracing import behind, lineage, name_of, trail
+from shadelab.diagnose.reading.tracing import trail
 from shadelab.diagnose.writer import instead, tight
-from shadelab.flow.graph import COPIES, Value, ancestors
+from shadelab.flow.graph import Value, ancestors
 from shadelab.scene.frame import Space
 
 _FRAME = {"tangent", "bitangent"}
-_NORMALS = {"normal", "normal_map", "derivative"}
 
 
 @dataclass(eq=False)
@@ -214,86 +210,3 @@ def _about_the_frame(
     if "tangent" in evidence.spaces.sides[clash.left]:
         return f"the tangent frame is in another space: {message}", advice
     return f"no tangent frame is applied: {message}", "multiply by mat3(T, B, N) first"
-
-
-def fixed_to_object(evidence: Evidence) -> Iterator[Fault]:
-    """Turn the model, and see whether anything that its normals feed takes notice."""
-    normals = [v for v in evidence.reach.shading if evidence.roles.letter(v) == "N"]
-    spaces = {
-        space
-        for value, space in evidence.spaces.of.items()
-        if value in evidence.reach.shading and evidence.makeup.vectors[value] & _NORMALS
-    }
-    if not normals or spaces - {"object", "tangent"} or not all(map(evidence.is_sound, normals)):
-        return
-    users = {u for n in normals for u in evidence.graph.users[n] if u in evidence.reach.shading}
-    users = {user for user in users if evidence.base.known(user).any()}
-    if all(user.op in (*COPIES, "merge") for user in users) or not all(
-        map(evidence.is_sound, users)
-    ):
-        return
-    turned, base = evidence.run(variations.turned(evidence.specimen)), evidence.base
-    responds = any(
-        not np.allclose(base[user][base.exact(user)], turned[user][base.exact(user)], atol=1e-3)
-        for user in users
-    )
-    normal = max(normals, key=evidence.graph.order.__getitem__)
-    if not responds:
-        yield _fixed(evidence, normal, users)
-    elif "object" in spaces:
-        yield from _lit_in_object_space(evidence, users)
-
-
-def _fixed(evidence: Evidence, normal: Value, users: set[Value]) -> Fault:
-    space, found = evidence.spaces.of[normal], origins(evidence, normal)
-    related = [place for origin in found for place in places(evidence, origin)]
-    outlets = sorted(users - set(evidence.spaces.of), key=evidence.graph.order.__getitem__)
-    use = outlets[0] if outlets else normal
-    name = name_of(next((a for a in use.arguments if evidence.roles.letter(a) == "N"), normal))
-    advice = "move the normal to world or view space, with the normal matrix"
-    if space == "tangent":
-        advice = "pass the tangent and normal on, and multiply the map's normal by mat3(T, B, N)"
-    patches = [
-        p for target in ("view", "world") for o in found for p in moves_to(evidence, o, target)
-    ]
-    # Nothing can turn without a model matrix, and an unknown stage may yet move the normal.
-    is_harmless = is_generated(evidence.bound, "fragment") or not _has_model_matrix(evidence)
-    return Fault(
-        "fixed-to-object",
-        "note" if is_harmless else "warning",
-        use.location,
-        f"`{name}` stays in {space} space, so when the model turns, its shading turns with it",
-        advice,
-        [*related, *trail(normal)],
-        patches,
-        (name,),
-    )
-
-
-def _has_model_matrix(evidence: Evidence) -> bool:
-    position = evidence.graph.position
-    inputs = [v.input for v in ancestors(*filter(None, [position])) if v.input and v.type.is_matrix]
-    roles = [words.matrix_role(given) for given in inputs]
-    return any(role is None or role[0] == 0 for role in roles)
-
-
-def _lit_in_object_space(evidence: Evidence, users: set[Value]) -> Iterator[Fault]:
-    """It is right only if the host plays along, and a host that has a model matrix seldom does."""
-    dots = sorted((u for u in users if u.op == "dot"), key=evidence.graph.order.__getitem__)
-    for dot in dots if "world_from_object" in evidence.meanings else ():
-        for light in (
-            v for a in dot.arguments for v in behind(a) if evidence.makeup.lights[v] == {v}
-        ):
-            if evidence.spaces.of.get(light) == "object":
-                normal = next(a for a in dot.arguments if evidence.roles.letter(a) == "N")
-                source = Origin(list(lineage(normal))[-1])
-                yield Fault(
-                    "fixed-to-object",
-                    "note",
-                    dot.location,
-                    f"`{describe(normal)}` is in object space, so `{light.name}` must be given in "
-                    "object space too; in any other, the light turns with the model",
-                    f"if `{light.name}` is in world space, move the normal there",
-                    [p for o in origins(evidence, normal) or [source] for p in places(evidence, o)],
-                )
-                return
