@@ -43,7 +43,7 @@ class Target:
         most = context.gl.info["GL_MAX_DRAW_BUFFERS"]
         limits.require(attachments, most, "attachments", _named(size))
         self._context = context
-        self._format, self._dtype = ("f1", np.uint8) if narrow else ("f4", np.float32)
+        self._format, self._dtype = ("f1", "uint8") if narrow else ("f4", "float32")
         try:
             self.gl = self._resolved = self._framebuffer(attachments, self.samples, depth=True)
             if self.samples > 1:
