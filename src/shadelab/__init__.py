@@ -10,14 +10,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from shadelab.batch.run import run_batch as run_batch
     from shadelab.diagnose.check import check as check
+    from shadelab.diagnose.explain import explain as explain
     from shadelab.diagnose.probe import probe as probe
     from shadelab.diagnose.report import Finding as Finding
     from shadelab.diagnose.report import Report as Report
+    from shadelab.diagnose.show import show as show
     from shadelab.errors import InputError as InputError
     from shadelab.errors import SetupError as SetupError
     from shadelab.errors import ShadelabError as ShadelabError
     from shadelab.errors import ShaderError as ShaderError
+    from shadelab.formats.images import write_image as write_image
     from shadelab.formats.load import load as load
+    from shadelab.formats.load import load_model as load_model
+    from shadelab.formats.load import load_shaders as load_shaders
+    from shadelab.formats.load import load_texture as load_texture
     from shadelab.formats.mesh_writers import write_mesh as write_mesh
     from shadelab.geometry import normal_maps as normalmap
     from shadelab.geometry.flatten import flatten as flatten
@@ -52,14 +58,20 @@ _HOMES = {
     "ShaderError": "errors",
     "Texture": "scene.material",
     "check": "diagnose.check",
+    "explain": "diagnose.explain",
     "flatten": "geometry.flatten",
     "load": "formats.load",
+    "load_model": "formats.load",
+    "load_shaders": "formats.load",
+    "load_texture": "formats.load",
     "probe": "diagnose.probe",
     "run_batch": "batch.run",
     "save_frames": "rendering.turntable",
+    "show": "diagnose.show",
     "timing": "rendering.timing",
     "turntable": "rendering.turntable",
     "view": "viewer.app",
+    "write_image": "formats.images",
     "write_mesh": "formats.mesh_writers",
 }
 

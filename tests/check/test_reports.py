@@ -1,7 +1,10 @@
 """What `check` says beside the rule and the line, which the mutation suite judges."""
 
 import json
+import os
 import pickle
+import subprocess
+import sys
 import textwrap
 from dataclasses import replace
 
@@ -12,6 +15,7 @@ import shadelab
 from shadelab.cli.main import main
 from shadelab.geometry.shapes import SHAPES
 from shadelab.scene.scene import SHADINGS
+from shadelab.shaders.builtin import as_shaders
 
 VERTEX = """\
 #version 330
@@ -51,7 +55,7 @@ def write(tmp_path, monkeypatch):
         texts = {"a.vert": vertex, "a.frag": fragment} | {f"a.{k}": v for k, v in others.items()}
         for name, text in texts.items():
             if text:
-                (tmp_path / name).write_text(textwrap.dedent(text))
+                (tmp_path / name).write_text(textwrap.dedent(text), "utf-8")
         return [name for name, text in texts.items() if text and name != "a.h"]
 
     return write
@@ -69,7 +73,8 @@ def alarms(report):
 def test_built_in_shadings_pass_with_every_branch_run(shading):
     report = shadelab.check(shadelab.Scene([shadelab.Object(SHAPES["cube"](), shading=shading)]))
     assert not [f for f in report.findings if f.line and f.severity != "note"]
-    assert all("switched off" in row.reason for row in report.unchecked)
+    copy = shadelab.Object(SHAPES["cube"](), shaders=as_shaders(shading))
+    assert all("switched off" in x.reason for x in shadelab.check(shadelab.Scene([copy])).unchecked)
 
 
 def test_a_finding_reads_like_a_compilers(write):
@@ -292,3 +297,31 @@ def test_a_lone_direction_does_not_hide_a_normal_left_in_object_space(write, lig
     finding = check(write(UNMOVED, fragment)).findings[0]
     assert (finding.rule, finding.severity) == ("fixed-to-object", severity)
     assert (finding.related[0].line, finding.verified) == (8, severity == "warning")
+
+
+def test_a_position_that_is_unset_or_has_no_w(write):
+    unset = VERTEX.replace("gl_Position =", "vec4 forgotten =")
+    assert alarms(check(write(unset))) == [("compile-error", "a.vert", 6)]
+    flat = VERTEX.replace("vec4(vPosition, 1.0)", "vec4(vPosition, 0.0)")
+    assert alarms(check(write(flat))) == [("wrong-direction", "a.vert", 9)]
+
+
+def test_a_fix_must_compile_as_it_stands(write):
+    findings = check(write(fragment=FRAGMENT.replace("    color =", "vec4 lost ="))).findings
+    assert (findings[0].rule, findings[0].verified) == ("undefined-value", False)
+    initialized = FRAGMENT.replace("out vec4 color;", "out vec4 color = vec4(0);")
+    assert alarms(check(write(fragment=initialized))) == [("compile-error", "a.frag", 4)]
+
+
+def test_min_for_max(write):
+    finding = check(write(fragment=FRAGMENT.replace("= max(", "= min("))).findings[0]
+    assert finding.fix == "float diffuse = max(dot(n, l), 0.0);"
+
+
+def test_a_quoted_line_need_not_fit_the_consoles_codec(write):
+    files = write(UNMOVED, FRAGMENT.replace("l), 0.0);", "l), 0.0);  // \u5149"))
+    command = [sys.executable, "-m", "shadelab", "check", *files]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True
+    )
+    assert b"[mixed-spaces]" in done.stdout and not done.stderr

@@ -218,13 +218,13 @@ def test_a_closed_pipe_is_silent():
 
 def test_ctrl_c_stops_a_shader_that_would_run_for_hours():
     fragment("void main() { o = uv.xyxy; for (int i = 0; i < 60000; i++) o = sin(o * 3); }")
-    words = ["render", "a.vert", "a.frag", "--size", "2000", "--explain", "-o", "a.png"]
+    words = ["render", "a.frag", "--size", "2000", "-o", "a.png"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     child = process(
         *words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes
     )
     try:
-        child.stdout.readline()  # The table comes just before the drawing.
+        child.stderr.readline()  # The note on the missing stage comes just before the drawing.
         with pytest.raises(subprocess.TimeoutExpired):
             child.wait(1)
         child.send_signal(signal.SIGINT)

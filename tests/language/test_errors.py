@@ -16,7 +16,7 @@ from shadelab.language.source_map import Emitted
 @pytest.mark.parametrize(
     ("code", "column", "words"),
     [
-        ("vec3 v = vec4(1);", 6, "vec4 cannot be assigned to a vec3; add `.xyz`"),
+        ("vec3 v = vec4(1);", 6, "vec4 cannot be assigned to a vec3; write `(...).xyz`"),
         ("n = mat4(1) * vec4(n, 0);", 1, "vec4 cannot be assigned to a vec3"),
         ("n = mat4(1) * n;", 13, "`*` cannot combine a mat4 and a vec3"),
         ("n = n\n\nn = n;", 6, "expected `;` after `n`"),

@@ -82,6 +82,9 @@ def read_by_use(table: Table, given: Input) -> None:
         table.say(given, ("tangent", "bitangent", "normal")[column], "its place in a frame")
     elif is_triple(given) and not table.meaning_one_of("normal") and _is_turned(table, value, uses):
         table.say(given, "normal", "it is used as a direction")
+    elif is_triple(given) and _is_an_axis(table, uses):
+        axis = "bitangent" if table.meaning_one_of("tangent") else "tangent"
+        table.say(given, axis, "it is a direction beside the normal", guessed=True)
     elif is_triple(given) and words.says(given, "position"):
         table.say(given, "position", "by its name")
     elif is_triple(given) and value not in table.placing:
@@ -101,6 +104,15 @@ def _is_added(table: Table, given: Input) -> bool:
 
 def _is_direction(uses: list[tuple[Value, Value]]) -> bool:
     return any(user.op in ("dot", "reflect", "cross", "refract") for user, _ in uses)
+
+
+def _is_an_axis(table: Table, uses: list[tuple[Value, Value]]) -> bool:
+    """A color is never crossed, nor dotted with a position."""
+    placed = table.computed_from("position")
+    return not table.meaning_one_of("bitangent") and any(
+        user.op == "cross" or (user.op == "dot" and user in placed and operand not in placed)
+        for user, operand in uses
+    )
 
 
 def _is_turned(table: Table, value: Value, uses: list[tuple[Value, Value]]) -> bool:

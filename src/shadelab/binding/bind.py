@@ -11,7 +11,7 @@ from shadelab.binding.lone import completed
 from shadelab.binding.meanings import Binding
 from shadelab.binding.per_object import promote_attributes
 from shadelab.binding.statements import with_overrides
-from shadelab.errors import InputError, log
+from shadelab.errors import Diagnostic, InputError, ShaderError, log
 from shadelab.flow.build import build_graph
 from shadelab.flow.graph import Graph, Input, Value
 from shadelab.language.emit import Edits, emit
@@ -78,7 +78,9 @@ def bind(obj: Object) -> BoundShader:
     if obj.shaders not in _analyses:
         program = completed(load_program(obj.shaders))
         promote_attributes(program)
-        _analyses[obj.shaders] = _Analysis(program, build_graph(program))
+        graph = build_graph(program)
+        _require_position(program, graph)
+        _analyses[obj.shaders] = _Analysis(program, graph)
     analysis, key = _analyses[obj.shaders], tuple(obj.bind.items())
     if key not in analysis.inferences:
         analysis.inferences[key] = infer(analysis.program, analysis.graph, obj.bind)
@@ -103,6 +105,16 @@ def bind(obj: Object) -> BoundShader:
         inference.misordered,
         {given: frozenset(b.name for b in bs) for given, bs in inference.bindings.items()},
     )
+
+
+def _require_position(program: Program, graph: Graph) -> None:
+    """Drivers accept a shader that places no vertex, and then draw nothing."""
+    if graph.position is None or graph.position.origin.op == "undefined":
+        unit = program.units.get("geometry") or program.units["vertex"]
+        where = unit.tokens[unit.main.name_index].location
+        name = "SV_Position" if program.language == "hlsl" else "gl_Position"
+        message = f"the {unit.stage} shader never sets `{name}`, so nothing can be drawn"
+        raise ShaderError([Diagnostic(where, message, program.source_line(where))])
 
 
 def _switched_for_maps(obj: Object, inference: Inference) -> dict[str, Binding]:

@@ -56,6 +56,8 @@ def chain_readings(table: Table, products: Products) -> list[Chain]:
     for inner in combinations_with_replacement(range(start, 4), max(len(inputs) - 1, 0)):
         ends = dict(zip(inputs, pairwise((start, *inner, _CLIP)), strict=False))
         cost = sum(_cost(ends[i], named[i], i in table.readings) for i in inputs)
+        if not any(named.values()):  # An identity would make two spaces one, and hide a fault.
+            cost += 4 * sum(a == b for a, b in ends.values())
         ends |= {given: (ends[given][1], ends[given][0]) for given in inputs if given in inverted}
         readings.append(Chain(ends, cost))
     readings.sort(key=lambda reading: reading.cost)

@@ -14,7 +14,7 @@ from shadelab.binding.products import Factor, Products
 from shadelab.binding.roles import EYE_VECTORS, LIGHT_VECTORS
 from shadelab.binding.table import Table, inputs_of, is_lookup
 from shadelab.binding.vectors import Vectors
-from shadelab.flow.graph import Input, Value
+from shadelab.flow.graph import Input, Value, ancestors
 from shadelab.scene.frame import CHAIN, Space
 
 _ANY: frozenset[Space] = frozenset({*CHAIN, "tangent"})
@@ -203,6 +203,16 @@ class _Solution:
             if "origin" in cosine.parties and (cosine.kind == "highlight" or not lights):
                 way = min(value.arguments, key=lambda a: self.vectors.makeups[a].is_normal)
                 unknowns.narrow(self.nodes.get(way) or value, "view", "tangent")
+                if self.nodes.get(way) == "tangent":
+                    self._put_the_eye_at_the_origin(way)
+
+    def _put_the_eye_at_the_origin(self, way: Value) -> None:
+        """`-position` was the way to the eye before a tangent frame turned it."""
+        for value in ancestors(way):
+            made = self.vectors.makeups.get(value)
+            is_turned = value.op == "negate" and made and set(made.signs) == {"position"}
+            if is_turned and value in self.nodes:
+                self.unknowns.narrow(self.nodes[value], "view", "tangent")
 
     def _space(self, place: int) -> Space:
         return self.world if place == 1 else CHAIN[place]

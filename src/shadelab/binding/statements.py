@@ -115,7 +115,9 @@ def with_overrides(
             _require_declared(program, name, f"the texture for `{name}`")
         for binding in meant:
             if binding.storage != "sampler":
-                raise InputError(f"`{name}` is a {binding.type}, so it cannot take a texture")
+                raise InputError(
+                    f"`{name}` has the type {binding.type}, so it cannot take a texture"
+                )
             changed[binding.name] = replace(
                 binding, texture=texture, reason="you gave it", guessed=False
             )
@@ -134,8 +136,10 @@ def _rows(name: str, value: ArrayLike, meant: list[Binding]) -> list[Array]:
     if not array.size or array.size % size or array.size > size * len(meant):
         wanted = "1 number" if size == 1 else f"{size} numbers"
         each = f" for each of up to {len(meant)} elements" if len(meant) > 1 else ""
-        raise InputError(f"`{name}` is a {type_}, which takes {wanted}{each}, not {array.size}")
+        raise InputError(
+            f"`{name}` has the type {type_}, which takes {wanted}{each}, not {array.size}"
+        )
     if type_.base in ("int", "uint") and (array != np.round(array)).any():
-        raise InputError(f"`{name}` is a {type_}, which takes whole numbers, not {value!r}")
+        raise InputError(f"`{name}` has the type {type_}, which takes whole numbers, not {value!r}")
     rows = list(array.reshape(-1, *shape))
     return [np.asarray(row) for row in (rows * len(meant) if len(rows) == 1 else rows)]

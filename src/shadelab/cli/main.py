@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import logging
 import os
 import re
@@ -39,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if argv is None:
         _tune_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A quoted line may not fit the console's codec.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
             return _run(list(sys.argv[1:] if argv is None else argv))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from shadelab.cli import typed
-from shadelab.errors import InputError, suggestion
+from shadelab.errors import InputError, log, suggestion
 from shadelab.formats.images import read_texture
 from shadelab.formats.load import SHADER_SUFFIXES, load
 from shadelab.scene.arrays import Vec3
@@ -107,6 +107,10 @@ def overridden(scene: Scene, args: Namespace, keep_shaders: bool = False) -> Sce
     ]
     if not any(obj.shaders for obj in objects):
         _refuse_shader_flags(args, textures)
+    elif args.shading not in (None, "flat"):
+        log.warning("--shading %s has no effect, since shaders of your own are named", args.shading)
+    if material.normal_map:
+        _warn_of_wrong_kind(material.normal_map, material.normal_space)
     scene = replace(
         scene,
         objects=tuple(_object(obj, args, material, textures) for obj in objects),
@@ -160,6 +164,13 @@ def _material(args: Namespace, textures: dict[str, Texture]) -> Material:
     return Material(**given)
 
 
+def _warn_of_wrong_kind(normal_map: Texture, space: str) -> None:
+    from shadelab.geometry.map_inspection import inspect_map
+
+    if (report := inspect_map(normal_map)).kind != space:
+        log.warning("%s is no %s-space normal map: %s", normal_map.path, space, report.reason)
+
+
 def _refuse_shader_flags(args: Namespace, textures: dict[str, Texture]) -> None:
     for name in _given(args, "set", "bind", "define", "include", *(f"{s}_entry" for s in _STAGES)):
         raise InputError(
@@ -211,6 +222,8 @@ def _shaders(shaders: Shaders, args: Namespace) -> Shaders:
 
 def _linear(color: Vec3 | str, gamma: str) -> Vec3:
     if not isinstance(color, str):
+        if max(color) > 1:
+            log.warning("--background: numbers run from 0 to 1; for bytes, write #rrggbb")
         return color
     from PIL import ImageColor
 

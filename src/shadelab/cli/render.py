@@ -12,6 +12,7 @@ from shadelab.rendering.image import Image, contact_sheet
 from shadelab.rendering.renderer import Renderer
 from shadelab.rendering.turntable import SECONDS, orbit, save_frames
 from shadelab.rendering.views import VIEWS, find_view
+from shadelab.scene.material import MAPS
 from shadelab.scene.scene import Scene
 from shadelab.shaders.builtin import as_shaders
 
@@ -42,26 +43,47 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     _check_output(args)
-    shown = [what for text in args.show or () for what in _split(text)]
+    texts = []  # Printed last, so that a closed pipe does not cost the picture.
     with interruptible():
         scene = scene_from(args)
+        if args.explain:
+            from shadelab.diagnose.explain import explain
+
+            texts.append(explain(scene))
         with Renderer() as renderer:
-            if args.explain:
-                _explain(scene, renderer)
             if args.timing:
                 from shadelab.rendering.timing import timing
 
-                print(timing(scene, renderer=renderer), flush=True)
-            if args.output is None:
-                return 0
-            if args.turntable is not None:
-                cameras = orbit(renderer.stage(scene), args.turntable)
-                frames = (_picture(replace(scene, camera=c), shown, renderer) for c in cameras)
-                save_frames(frames, args.output, SECONDS if args.seconds is None else args.seconds)
-                return 0
-            image = _picture(scene, shown, renderer)
-    image.save(args.output)
+                texts.append(str(timing(scene, renderer=renderer)))
+            image = None if args.output is None else _draw(args, scene, renderer)
+    if image:
+        image.save(args.output)
+    for text in texts:
+        print(text)
     return 0
+
+
+def _draw(args: Namespace, scene: Scene, renderer: Renderer) -> Image | None:
+    """The picture to save. A turntable's frames are saved as they come."""
+    _spare_inputs(scene, Path(args.output))
+    shown = [what for text in args.show or () for what in _split(text)]
+    if args.turntable is None:
+        return _picture(scene, shown, renderer)
+    cameras = orbit(renderer.stage(scene), args.turntable)
+    frames = (_picture(replace(scene, camera=camera), shown, renderer) for camera in cameras)
+    save_frames(frames, args.output, SECONDS if args.seconds is None else args.seconds)
+    return None
+
+
+def _spare_inputs(scene: Scene, output: Path) -> None:
+    """`model.png` is as likely a name for a model's texture as for its picture."""
+    if not output.exists():
+        return
+    materials = {part.material for obj in scene.objects for part in obj.parts}
+    textures = {getattr(material, name) for material in materials for name in MAPS}
+    textures.update(texture for obj in scene.objects for texture in obj.textures.values())
+    if any(each and each.path and each.path.resolve() == output.resolve() for each in textures):
+        raise InputError(f"{output}: this is one of the scene's textures; choose another name")
 
 
 def _check_output(args: Namespace) -> None:
@@ -81,19 +103,6 @@ def _picture(scene: Scene, shown: list[str], renderer: Renderer) -> Image:
     if len(images) > 1:
         return contact_sheet(images)
     return images.popitem()[1] if images else renderer.render(scene)
-
-
-def _explain(scene: Scene, renderer: Renderer) -> None:
-    from shadelab.binding.explain import explain
-
-    firsts = {each.object: each for each in reversed(renderer.stage(scene).placements)}
-    tables = [
-        explain(renderer.library.bound(obj), firsts[obj].frame)
-        for obj in scene.objects
-        if obj.shaders and obj in firsts
-    ]
-    text = "\n\n".join(dict.fromkeys(tables)) or "No shader of yours is named: nothing to explain."
-    print(text, flush=True)
 
 
 def _split(text: str) -> list[str]:

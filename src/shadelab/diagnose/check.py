@@ -6,16 +6,15 @@ from dataclasses import fields, replace
 
 from shadelab.binding.bind import BoundShader, bind
 from shadelab.diagnose import inventory
-from shadelab.diagnose.examination import Examination, examine
+from shadelab.diagnose.examination import Examination, examine, require_compiles
 from shadelab.diagnose.fault import Edit, Fault
 from shadelab.diagnose.fixes import changed_lines, patched, try_patches
 from shadelab.diagnose.names import misnamed
 from shadelab.diagnose.report import RULES, SEVERITIES, Finding, Proof, Related, Report, Unchecked
 from shadelab.diagnose.rules.assets import image_findings, mesh_findings
 from shadelab.diagnose.silencing import is_silenced
-from shadelab.errors import ShaderError, silenced
+from shadelab.errors import ShaderError, log, silenced
 from shadelab.gpu.device import Device
-from shadelab.language.emit import emit
 from shadelab.scene.scene import Object, Scene
 from shadelab.scene.validation import one_of, require
 from shadelab.shaders.builtin import as_shaders
@@ -37,7 +36,8 @@ def check(scene: Scene, *, ignore: Collection[str] = ()) -> Report:
             for subject in _subjects(obj):
                 if (key := _program_key(subject)) not in programs:
                     report, programs[key] = _check_shader(device, subject, ignore)
-                    reports.append(report)
+                    # Nobody is helped by a list of the built-in shadings' unused variants.
+                    reports.append(report if obj.shaders else replace(report, unchecked=()))
             bound = programs[_program_key(obj)] if obj.shaders else None
             found = (*mesh_findings(obj, bound), *image_findings(obj, bound))
             reports.append(Report(tuple(f for f in found if f.rule not in ignore)))
@@ -49,6 +49,7 @@ def _subjects(obj: Object) -> list[Object]:
     if obj.shaders:
         return [obj]
     shadings = dict.fromkeys(part.shading for part in obj.parts)
+    log.info("no shader of yours is named, so the built-in %s is checked", " and ".join(shadings))
     return [replace(obj, shaders=as_shaders(shading)) for shading in shadings]
 
 
@@ -62,6 +63,7 @@ def _check_shader(
 ) -> tuple[Report, BoundShader | None]:
     try:
         bound = bind(obj)
+        require_compiles(device, bound)
         examination = _examine(device, obj, bound)
     except ShaderError as error:
         return _not_compiled(obj, error), None
@@ -90,8 +92,6 @@ def _examine(device: Device, obj: Object, bound: BoundShader) -> Examination | s
     try:
         examination = examine(device, bound, any(m.normal_space == "object" for m in materials))
     except ShaderError as refusal:
-        # The recorder holds all of the shader's code, so only now is it compiled on its own.
-        device.compile({stage: emit(bound.program, stage) for stage in bound.program.units})
         return f"the driver refused it once instrumented: {refusal.diagnostics[0].message}"
     runs = [evidence.base for evidence in examination.evidence]
     products = [value for value in examination.evidence[0].reach.shading if value.op == "dot"]

@@ -28,6 +28,7 @@ from shadelab.diagnose.rules import (
 )
 from shadelab.flow.graph import Value
 from shadelab.gpu.device import Device
+from shadelab.language.emit import emit
 
 #: Causes come before what they could cause: a rule skips the values that an earlier one explains.
 _RULES = (
@@ -35,6 +36,7 @@ _RULES = (
     matrices.matrix_order,
     normal_maps.normal_map_range,
     matrices.translated_direction,
+    aims.position_as_direction,
     tangent_frames.frame_axes,
     mixing.mixed_spaces,
     turning.fixed_to_object,
@@ -71,6 +73,11 @@ class Examination:
         )
 
 
+def require_compiles(device: Device, bound: BoundShader) -> None:
+    """The recorder's errors are in its own words, and it drops a few that the shader has."""
+    device.compile({stage: emit(bound.program, stage) for stage in bound.program.units})
+
+
 def examine(device: Device, bound: BoundShader, map_is_in_object_space: bool) -> Examination:
     """Raises ShaderError if the driver refuses the recorder."""
     reach = Reach.of(bound)
@@ -84,6 +91,7 @@ def examine(device: Device, bound: BoundShader, map_is_in_object_space: bool) ->
 
 def examine_again(device: Device, bound: BoundShader, settings: Iterable[Setting]) -> list[Fault]:
     """The faults of a patched copy, under just these settings."""
+    require_compiles(device, bound)
     reach = Reach.of(bound)
     bench = Bench(device, bound, reach.wanted)
     return list(_apply_rules(bench, reach, ((s, bench.run(s)) for s in settings)).faults)

@@ -20,6 +20,10 @@ Trial = dict[Fault, tuple[Edit, ...]]
 _MOST_TRIALS = 6
 _MOST_VALUES = 12_000
 
+_OF_SPACES = ("mixed-spaces", "matrix-order")
+#: A patch that leaves one of these is offered only if no other does better.
+_LESSER = ("normal-matrix", "not-normalized", "backlit-specular")
+
 
 def try_patches(
     device: Device, obj: Object, examination: Examination, faults: Sequence[Fault]
@@ -35,14 +39,18 @@ def try_patches(
             break
         copy = patched(obj, bound.program.sources, sum(trial.values(), ()))
         left = _faults_of(device, copy, examination, trial)
-        new = [f for f in left or () if f.severity == "error" and f.key not in known]
-        if len(trial) > 1 and (left is None or new):  # There is no telling whose patch did it.
-            together = False
+        new = [f for f in left or () if f.severity != "note" and f.key not in known]
+        if len(trial) > 1 and (left is None or any(f.severity == "error" for f in new)):
+            together = False  # There is no telling whose patch did it.
             continue
         for fault, patch in trial.items():
             del waiting[fault][0]
-            if left is not None and all(_allows(fault, other, other in new) for other in left):
-                cures[fault], waiting[fault] = patch, []
+            caused = _caused(new, changed_lines(bound.program.sources, patch))
+            if left is None or any(other.key == fault.key for other in left):
+                continue
+            if all(f.rule in _LESSER and f.rule != fault.rule for f in caused):
+                cures[fault] = cures.get(fault, patch) if caused else patch
+                waiting[fault] = waiting[fault] if caused else []
     return cures
 
 
@@ -71,10 +79,15 @@ def _faults_of(
         return None
 
 
-def _allows(fault: Fault, other: Fault, is_new: bool) -> bool:
-    """A cure may uncover a lesser fault that this one hid, but must not move it or mix spaces."""
-    moved = other.rule in (fault.rule, "mixed-spaces", "tangent-frame", "matrix-order")
-    return other.key != fault.key and not (is_new and moved)
+def _caused(new: Iterable[Fault], lines: Iterable[Location]) -> list[Fault]:
+    """Those that a patch brought, as opposed to those that the cured fault had hidden."""
+    changed = {(line.file, line.line) for line in lines}
+
+    def is_on_them(fault: Fault) -> bool:
+        places = (fault.location, *(place.location for place in fault.related))
+        return any((place.file, place.line) in changed for place in places)
+
+    return [fault for fault in new if fault.rule in _OF_SPACES or is_on_them(fault)]
 
 
 def _overlap(edits: Iterable[Edit]) -> bool:

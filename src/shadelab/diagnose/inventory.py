@@ -26,7 +26,13 @@ def variables(all_evidence: Sequence[Evidence]) -> Iterator[Variable]:
     for evidence in all_evidence:
         for value, space in evidence.spaces.of.items():
             place = value.location
-            if is_named(value) and is_users(place) and evidence.base.known(value).any():
+            is_translated = value.language == "hlsl" and value.name.startswith("gl_")
+            if (
+                is_named(value)
+                and is_users(place)
+                and not is_translated
+                and evidence.base.known(value).any()
+            ):
                 role = evidence.roles.of.get(value)
                 kind = evidence.makeup.kind.get(value)
                 if role and kind != "point":

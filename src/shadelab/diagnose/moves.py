@@ -16,6 +16,8 @@ from shadelab.scene.frame import Space
 
 def moves_to(evidence: Evidence, origin: Origin, target: Space) -> Iterator[Patch]:
     """The best first: another matrix where there is one, and else one more on the way."""
+    if target == "clip" and origin.root in evidence.reach.shading:  # No light is ever there.
+        return
     if application(origin.root):
         yield from _with_another_matrix(evidence, origin.root, target)
     if not application(origin.root) or target == "tangent":

@@ -87,6 +87,10 @@ def places(evidence: Evidence, origin: Origin) -> Iterator[Place]:
         yield Place(use.location, f"`{name}` holds the pixel's place in the window")
     else:
         yield Place(root.location, f"`{name}` is in {space} space from here on")
+        steps = [
+            v for v in origin.path if v.op == "normalize" and v.location.line != root.location.line
+        ]
+        yield from (Place(step.location, "it passes through here") for step in steps[:1])
         yield from map(definition, stores[:2])
 
 
@@ -107,3 +111,6 @@ def matrix_definitions(matrix: Value) -> Iterator[Place]:
     """The lines that build a matrix, nearest first."""
     stores = [v for v in ancestors(matrix) if v.op == "assign" and v.type.is_matrix and is_named(v)]
     yield from (definition(store) for store in stores if not holder(store.arguments[0]))
+    for value in ancestors(matrix):  # A function may return one without storing it.
+        if value.calls and value.type.is_matrix and value.expression and value.op != "read":
+            yield Place(value.location, f"`{describe(value)}` is built here")

@@ -1,15 +1,21 @@
 """From the files that a user names to a scene."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from shadelab.errors import InputError, suggestion
 from shadelab.formats.files import PathLike, read_text
+from shadelab.formats.images import read_texture
 from shadelab.formats.models import MODEL_SUFFIXES, open_model, unsupported_model
 from shadelab.formats.scene_file import read_scene
 from shadelab.geometry.shapes import SHAPES
+from shadelab.scene.material import Texture
+from shadelab.scene.model import Model
 from shadelab.scene.scene import Object, Scene
 from shadelab.scene.shaders import ShaderFile, Shaders
+from shadelab.scene.validation import require
 
 SHADER_SUFFIXES = (
     *(".vert", ".vs", ".vsh", ".vp", ".vertex", ".glslv", ".vshader", ".vertexshader"),
@@ -30,12 +36,16 @@ def load(*files: PathLike) -> Scene:
     A model is a file or the name of a built-in shape. Beside a scene file, it takes the place of
     the first object's model, and shaders take the place of every object's shading.
     """
+    for file in files:
+        require(
+            isinstance(file, str | os.PathLike), f"`load` takes paths, one by one, not {file!r}"
+        )
     if not files:
         return read_scene(DEMO_SCENE)
     named: dict[str, list[PathLike]] = {"model": [], "scene file": [], "shader": []}
     for file in dict.fromkeys(files):
         named[_kind(file)].append(file)
-    shaders = tuple(ShaderFile(Path(file), read_text(file)) for file in named["shader"])
+    shaders = load_shaders(*named["shader"]).files
     model, scene_file = (_at_most_one(kind, named[kind]) for kind in ("model", "scene file"))
 
     scene = read_scene(scene_file) if scene_file else Scene(())
@@ -50,6 +60,24 @@ def load(*files: PathLike) -> Scene:
             for obj in objects
         ]
     return replace(scene, objects=tuple(objects))
+
+
+def load_model(file: PathLike) -> Model:
+    """A model file or a built-in shape, for an `Object`. Each of its `parts` has a `mesh`."""
+    return open_model(file)
+
+
+def load_texture(file: PathLike) -> Texture:
+    """An image, for a `Material`."""
+    return read_texture(file)
+
+
+def load_shaders(*files: PathLike, defines: Mapping[str, object] | None = None) -> Shaders:
+    """The files of one program, for an `Object`. `defines` win over a file's own `#define`."""
+    macros = {
+        name: str(int(v) if isinstance(v, bool) else v) for name, v in (defines or {}).items()
+    }
+    return Shaders(tuple(ShaderFile(Path(file), read_text(file)) for file in files), macros)
 
 
 def _kind(file: PathLike) -> str:

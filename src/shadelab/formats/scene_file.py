@@ -37,6 +37,10 @@ _KEYS: dict[str, list[str]] = {
     "a texture": ["path", "wrap", "filter"],
     "`entries`": list(get_args(Stage)),
 }
+_MISTAKEN = {
+    ("[camera]", "position"): "did you mean `eye`?",
+    ("the top of the file", "material"): "write [objects.material], under its object",
+}
 _KINDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _CHOICE_KEYS = {"gamma", "projection", "type", "space", "shading", "provoking", "cull", "filter"}
 _CHOICE_KEYS |= {"alpha_mode", "normal_space", "normal_green"}
@@ -88,7 +92,7 @@ class _Reader:
             self.check_keys(table.get("camera", {}), "[camera]", ("camera",))
             given["camera"] = Camera(**table.get("camera", {}))
         if "lights" in table:
-            given["lights"] = self.each(table, "lights", lambda light, _: Light(**light))
+            given["lights"] = self.each(table, "lights", self.light)
         objects = self.each(table, "objects", self.object)
         with self.at("lights"):
             return Scene(objects, source=self.path, **given)
@@ -118,6 +122,13 @@ class _Reader:
                 self.check_keys(item, f"[[{key}]]", (key, index))
                 results.append(read(item, (key, index)))
         return tuple(results)
+
+    def light(self, table: Table, keys: Keys) -> Light:
+        light = Light(**table)
+        if light.type == "directional" and "position" in table and "direction" not in table:
+            where = f"{self.path}:{_line_of(self.text, (*keys, 'position'))}"
+            log.warning("%s: a directional light has no position; give its `direction`", where)
+        return light
 
     def object(self, table: Table, keys: Keys) -> Object:
         require("model" in table, 'an object needs a model, as in model = "sphere"')
@@ -209,6 +220,7 @@ class _Reader:
                 if homes:
                     near = f", or {hint}" if hint.endswith("?") else ""
                     hint = f"it belongs in {homes[0]}{near}"
+                hint = _MISTAKEN.get((section, key), hint)
                 with self.at(*keys, key):
                     raise InputError(f"unknown key `{key}` in {section}; {hint}")
 

@@ -57,7 +57,7 @@ class ExpressionParser(Cursor):
     def check_assignment(self, index: int, given: Type, wanted: Type) -> None:
         if not fits(given, wanted):
             shorter = given.is_vector and wanted.columns == 1 and wanted.rows < given.rows
-            hint = f"; add `.{'xyz'[: wanted.rows]}` to drop the rest" if shorter else ""
+            hint = f"; write `(...).{'xyz'[: wanted.rows]}` to drop the rest" if shorter else ""
             self.fail(index, f"a value of type {given} cannot be assigned to a {wanted}{hint}")
         if given.base == "int" and wanted.base == "uint":
             self.needs(400)

@@ -104,7 +104,8 @@ class Material:
         one_of("normal_space", self.normal_space, ("tangent", "object"))
         one_of("normal_green", self.normal_green, ("up", "down"))
         for name in MAPS:
-            require(isinstance(getattr(self, name), Texture | None), f"`{name}` must be a Texture")
+            is_texture = isinstance(getattr(self, name), Texture | None)
+            require(is_texture, f"`{name}` must be a Texture; `load_texture` reads one")
 
     @property
     def given(self) -> dict[str, Any]:

@@ -41,7 +41,12 @@ class Object:
     flip_v: bool | None = None  # Give images top row first? None: if the shader samples 1 - v.
 
     def __post_init__(self) -> None:
-        require(isinstance(self.model, Model | Mesh), "`model` must be a Model or a Mesh")
+        require(
+            isinstance(self.model, Model | Mesh),
+            "`model` must be a Mesh, or come from `load_model`",
+        )
+        require(isinstance(self.shaders, Shaders | None), "`shaders` must come from `load_shaders`")
+        require(isinstance(self.material, Material), "`material` must be a Material")
         set_numbers(self, position=3, rotation=3, scale=3)
         if self.shading is not None:
             one_of("shading", self.shading, SHADINGS)
@@ -87,8 +92,11 @@ class Scene:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", tuple(self.objects))
+        require(all(isinstance(o, Object) for o in self.objects), "`objects` must be Objects")
+        require(isinstance(self.camera, Camera), "`camera` must be a Camera")
         if self.lights is not None:
             object.__setattr__(self, "lights", tuple(self.lights))
+            require(all(isinstance(x, Light) for x in self.lights), "`lights` must be Lights")
             limits.require(len(self.lights), limits.LIGHTS, "lights", "scene")
         object.__setattr__(self, "size", picture_size(self.size))
         require(

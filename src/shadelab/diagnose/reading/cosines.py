@@ -110,7 +110,7 @@ def uses_of(dot: Value, graph: Graph, shading: Collection[Value], spaces: Spaces
                 pending.append((user, sign * int(np.sign(constant)), offset))
             elif user.op == "/" and not is_second and is_scale(other):
                 pending.append((user, sign, offset))
-            elif user in spaces.of or user.op == "construct":
+            elif user in spaces.of or (user.op == "construct" and user.type.rows > 2):
                 continue  # It measures a vector, as in a reflection or a change of basis.
             elif user.op in _COMPARISONS:
                 if constant != 0:  # Asking which side is no use of its size.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shadelab.binding import words
 from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.cosines import Cosine
@@ -36,6 +37,24 @@ def misaimed_vectors(evidence: Evidence) -> Iterator[Fault]:
         if evidence.is_sound(cosine.value) and (fault := _eye_at_origin(evidence, cosine)):
             yield fault
             evidence.spoil(cosine.value)
+
+
+def position_as_direction(evidence: Evidence) -> Iterator[Fault]:
+    """A sky is drawn that way on purpose, but a sky is not lit."""
+    position = evidence.graph.position
+    for value in lineage(position) if position and evidence.cosines else ():
+        is_padded = value.op == "construct" and value.type.rows == 4 and len(value.arguments) > 1
+        if is_padded and number(value.arguments[-1]) == 0 and evidence.is_sound(value):
+            yield Fault(
+                "wrong-direction",
+                "error",
+                value.location,
+                f"the position `{describe(value)}` has w = 0, so it is drawn as a direction, "
+                "and no translation moves it",
+                "give a point w = 1",
+                patches=[(evidence.writer.operand(value, value.arguments[-1], instead("1.0")),)],
+            )
+            evidence.spoil(value)
 
 
 def _stray(evidence: Evidence, use: Value) -> Fault | None:
@@ -169,20 +188,17 @@ def _eye_at_origin(evidence: Evidence, cosine: Cosine) -> Fault | None:
     if not vectors:
         return None
     vector = min(vectors, key=lambda v: evidence.makeup.kind.get(v) == "point")
-    space, name = evidence.spaces.of[vector], describe(vector)
     turn = next((v for v in lineage(vector) if v.op in ("negate", "-")), vector)
+    space, name = evidence.spaces.of.get(turn, "world"), describe(vector)
     # With nothing else to say where the camera is, the host may well be working in view space.
-    declared = {binding.meaning for binding in evidence.bound.bindings}
-    has_camera = declared & {
-        "view_from_world",
-        "view_from_object",
-        "clip_from_world",
-        "eye_position",
-    }
+    named = [words.matrix_role(given) for given in evidence.graph.inputs if given.type.is_matrix]
+    has_camera = any(role and role != (0, 1) and role != (0, 3) for role in named) or any(
+        binding.meaning == "eye_position" for binding in evidence.bound.bindings
+    )
     evidence.spoil(turn)
     return Fault(
         "wrong-direction",
-        "error" if has_camera else "note",
+        "error" if has_camera or space == "object" else "note",
         turn.location,
         f"`{name}` aims at the origin of {space} space, but the eye is there only in view space",
         f"subtract the position from the eye's, given in {space} space",

@@ -58,6 +58,7 @@ def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
     name, a, b = _name(evidence, cosine.value), *map(describe, cosine.operands)
     effect = "subtracts light there" if sums else "will subtract from any light that is added"
     uses = [use.at for use in cosine.uses if use.at in reached]
+    slips = [evidence.writer.word(use.location, "min", "max") for use in uses if _caps_at_zero(use)]
     return Fault(
         "unclamped-light",
         "error" if sums else "note",
@@ -69,9 +70,13 @@ def _subtracts(evidence: Evidence, cosine: Cosine, run: Run) -> Fault | None:
             *_tests(evidence, uses),
             *(Place(value.location, "it spoils the color here") for value in sums[:1]),
         ],
-        [(evidence.writer.expression(start, "max({}, 0.0)".format),)],
+        [(edit,) for edit in slips or [evidence.writer.expression(start, "max({}, 0.0)".format)]],
         (name,),
     )
+
+
+def _caps_at_zero(value: Value) -> bool:
+    return value.op == "min" and 0 in map(number, value.arguments)
 
 
 def _adds_lights(evidence: Evidence, value: Value, reached: Reached) -> bool:

@@ -86,7 +86,12 @@ def translated_direction(evidence: Evidence) -> Iterator[Fault]:
         if kind not in ("normal", "direction") or not _translation(evidence, value).any():
             continue
         name = name_of(applied.vector)
-        padded = applied.vector.origin
+        padded, space = applied.vector.origin, evidence.spaces.of.get(value)
+        patches = (
+            [*moves_to(evidence, Origin(value), space)][:1] if space and kind == "normal" else []
+        )
+        if padded.op == "construct":
+            patches.append((evidence.writer.operand(padded, padded.arguments[-1], instead("0.0")),))
         yield Fault(
             "translated-direction",
             "error",
@@ -95,9 +100,7 @@ def translated_direction(evidence: Evidence) -> Iterator[Fault]:
             f"so `{describe(applied.matrix)}` adds its translation to it",
             "give it w = 0, or use only the matrix's upper 3 x 3",
             [Place(padded.location, "its w is set here"), *trail(applied.vector)],
-            [(evidence.writer.operand(padded, padded.arguments[-1], instead("0.0")),)]
-            if padded.op == "construct"
-            else [],
+            patches,
         )
         evidence.spoil(value)
 

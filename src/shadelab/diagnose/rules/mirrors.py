@@ -73,12 +73,16 @@ def _wrong_sum(evidence: Evidence, product: Value) -> Fault | None:
             if factor.type.is_scalar and factor.origin.op in ("dot", "*")
         )
         partner = roles.of.get(other)
-        if not partner or not aims & _REAL:
+        if not partner or "origin" in aims:
             continue
-        if is_mirrored and partner.letter == "A" and partner.aims | aims == _REAL:
+        if is_mirrored and partner.letter == "A" and len(partner.aims | aims) > 1:
             message = f"`{describe(made)}` is no reflection, so the highlight is in the wrong place"
             return _fault(evidence, made, message, "R is 2 * dot(N, L) * N - L", use=product)
-        if partner.letter == "N" and not any(v.type.is_scalar for s in scaled for v in s.arguments):
+        if (
+            partner.letter == "N"
+            and aims & _REAL
+            and not any(v.type.is_scalar for s in scaled for v in s.arguments)
+        ):
             message = f"`{describe(made)}` takes a normal for the light, the eye or a position"
             return _fault(evidence, made, message, "H is normalize(L + V)", use=product)
     return None

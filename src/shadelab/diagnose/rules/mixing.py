@@ -106,7 +106,7 @@ def _judge(
 
     def innocence(side: tuple[Value, Space]) -> tuple[int, int]:
         found = [origin for origin in origins(evidence, side[0]) if not origin.is_inferred]
-        return -max((counts[origin.root] for origin in found), default=1), votes[side[1]]
+        return -max([1, *(counts[origin.root] for origin in found)]), votes[side[1]]
 
     (culprit, found), (other, wanted) = sorted(sides, key=innocence)
     return _Case(clash, origins(evidence, culprit), origins(evidence, other), wanted, found)

@@ -13,6 +13,7 @@ from shadelab.diagnose.reading.tracing import definition
 from shadelab.flow.graph import COPIES, Value, ancestors
 
 _ARITHMETIC = {"+", "-", "*", "/", "negate", "mix", "pow", "fma"}
+_SURFACE = {"normal", "tangent", "bitangent", "derivative"}
 _PLUMBING = {*COPIES, "swizzle", "construct", "insert", "merge"}
 
 
@@ -39,7 +40,8 @@ def normal_map_range(evidence: Evidence) -> Iterator[Fault]:
 def _uses_as_a_vector(evidence: Evidence, value: Value, texels: dict[Value, Value]) -> bool:
     if value.op in ("normalize", "dot", "reflect", "cross") or application(value):
         return True
-    return any(a not in texels and evidence.roles.letter(a) for a in value.arguments)
+    others = [a for a in value.arguments if a not in texels and a.type.is_vector]
+    return any(evidence.makeup.vectors[other] & _SURFACE for other in others)
 
 
 def _holds_x_or_y(value: Value) -> bool:

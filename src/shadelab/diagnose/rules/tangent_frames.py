@@ -18,11 +18,14 @@ from shadelab.flow.graph import Value
 from shadelab.scene.arrays import dot
 
 _AXES = ["T", "B", "N"]
+_ORDER = "a map's x, y and z go with the tangent, the bitangent and the normal, in that order"
 
 
 def frame_axes(evidence: Evidence) -> Iterator[Fault]:
     clashing = {clash.at for clash in evidence.spaces.clashes}
     for value in evidence.suspects() if "normal_map" in evidence.meanings else ():
+        if fault := _misweighed(evidence, value):
+            yield fault
         if value.op != "construct" or not is_transform(value) or len(value.arguments) != 3:
             continue
         letters = [evidence.roles.letter(argument) or "?" for argument in value.arguments]
@@ -50,6 +53,29 @@ def handedness(evidence: Evidence) -> Iterator[Fault]:
             yield from _on_mirrored_uvs(evidence, bitangent, cross)
 
 
+def _misweighed(evidence: Evidence, product: Value) -> Fault | None:
+    """The frame written out, as `m.x * t + m.y * b + m.z * n`."""
+    if product.op != "*" or product not in evidence.reach.shading:
+        return None
+    weight, axis = sorted(product.arguments, key=lambda a: a.type.rows)
+    letter, picked = evidence.roles.letter(axis), weight.origin
+    if letter not in _AXES or picked.op != "swizzle" or not picked.type.is_scalar:
+        return None
+    is_mapped = evidence.spaces.of.get(picked.arguments[0]) == "tangent"
+    if not is_mapped or picked.components[0] > 2 or _AXES[picked.components[0]] == letter:
+        return None
+    for user in evidence.graph.users[product]:
+        evidence.spoil(user)
+    return Fault(
+        "tangent-frame",
+        "error",
+        product.location,
+        f"`{describe(weight)}` weighs `{describe(axis)}`, which is {letter}",
+        _ORDER,
+        trail(axis),
+    )
+
+
 def _misordered(evidence: Evidence, frame: Value, letters: list[str]) -> Fault:
     codes = {letter: describe(a, 9) for letter, a in zip(letters, frame.arguments, strict=True)}
     wrong = {
@@ -61,7 +87,7 @@ def _misordered(evidence: Evidence, frame: Value, letters: list[str]) -> Fault:
         "error",
         frame.location,
         f"the axes of `{describe(frame)}` are {', '.join(letters)}, where T, B, N belong",
-        "a map's x, y and z go with the tangent, the bitangent and the normal, in that order",
+        _ORDER,
         [place for column in wrong for place in trail(column)],
         [tuple(edits)] if codes.keys() == set(_AXES) else [],
     )
