@@ -9,6 +9,15 @@ from dataclasses import dataclass
 log = logging.getLogger("shadelab")
 
 
+def _as_text(record: logging.LogRecord) -> bool:
+    """A name from a file need not be UTF-8, and a handler may write nothing else."""
+    record.msg, record.args = record.getMessage().encode(errors="backslashreplace").decode(), ()
+    return True
+
+
+log.addFilter(_as_text)
+
+
 @dataclass(frozen=True, order=True, slots=True)
 class Location:
     """A place in one of the user's files. Lines and columns count from 1."""

@@ -154,3 +154,8 @@ def test_vast_claims_are_refused_under_a_cap_on_memory(save):
     )
     claims = [bool(re.search(r"100,?000,?000|4,294,967,295", m)) for m in done.stdout.splitlines()]
     assert claims == [True] * len(files)
+
+
+def test_a_warning_about_a_name_that_is_not_utf_8_can_be_written(save, caplog):
+    load(save("a.obj", b"mtllib caf\xe9.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"))
+    assert b"caf\\udce9.mtl" in caplog.text.encode()
