@@ -208,7 +208,13 @@ def test_a_stopped_batch_leaves_no_process_and_resumes(stop, capsys):
     write("a.obj", TRIANGLE)
     write_runaway("b.toml")
     command = [sys.executable, "-m", "shadelab", "batch", "a.obj", "b.toml", "-j1", "-o", "out"]
-    batch = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
+    batch = psutil.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        # Tests that run in a shell's background would hand on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     try:
         assert "a.obj" in batch.stderr.readline()
         (worker,) = workers_of(batch)

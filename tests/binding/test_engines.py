@@ -115,6 +115,25 @@ FRAGMENT_HABITS = {
         "uniform float kd; uniform sampler2D s;",
         TO_LAMP + "c = texture(s, T).rgb * (Ia + kd * lightColor * max(dot(n, l), 0.0));",
     ),
+    "a glow map that multiplies": (
+        "uniform sampler2D glowMap;",
+        TO_LAMP + LAMBERT + "c *= texture(glowMap, T).rgb;",
+    ),
+    "a fade between two radii": (
+        "uniform float fadeStart, fadeEnd;",
+        TO_LAMP + LAMBERT + "c *= 1 - smoothstep(fadeStart, fadeEnd, distance(lamp, P));",
+    ),
+    "a shadow's bias that takes the direction the other way": (
+        "uniform vec3 q; uniform sampler2D shadowMap;",
+        "float b = 0.05 * (1.0 - dot(n, q)); vec3 l = normalize(-q);"
+        + LAMBERT
+        + "if (P.z - b > texture(shadowMap, P.xy).r) c *= 0.5;",
+    ),
+    "a sum that starts unset": ("", TO_LAMP + LAMBERT.replace("c =", "c +=")),
+    "a sampler that a variable picks, beside a cube": (
+        "uniform sampler2D maps[3]; uniform int which; uniform samplerCube sky;",
+        TO_LAMP + LAMBERT + "c = c * texture(maps[which], T).rgb + 0.01 * texture(sky, n).rgb;",
+    ),
     "a map or else white": (
         "uniform bool f; uniform sampler2D s;",
         TO_LAMP + LAMBERT.replace("Kd", "(f ? texture(s, T).rgb : vec3(1))"),
@@ -124,7 +143,7 @@ FRAGMENT_HABITS = {
 
 @pytest.mark.parametrize("habit", FRAGMENT_HABITS)
 def test_a_fragment_stages_habit(check, habit):
-    check(program(*FRAGMENT_HABITS[habit]))
+    check(program(*FRAGMENT_HABITS[habit]), [SUN if "direction" in habit else LAMP])
 
 
 @pytest.mark.parametrize(
@@ -228,3 +247,43 @@ def test_tone_mapping_does_not_make_all_light_specular(check):
     shine = "c += Ks * lightColor * pow(max(dot(reflect(-l, n), v), 0.0), shine);"
     there_and_back = "c = c / (c + 1.0); c = c / (1.0 - c);"
     check(program("", TO_LAMP + LAMBERT + shine + there_and_back), material=GLOSSY)
+
+
+@pytest.mark.parametrize("count", ["count", "lights.length()"])
+def test_lights_in_a_storage_buffer(check, count):
+    uniforms = """struct L { vec4 at, color; }; uniform int count;
+        layout(std430, binding = 1) readonly buffer Lights { L lights[]; };"""
+    code = f"""c = Kd * Ia;
+        for (int i = 0; i < {count}; i++)
+            c += Kd * lights[i].color.rgb * max(dot(n, normalize(lights[i].at.xyz - P)), 0.0);"""
+    check(program(uniforms, code), [LAMP, replace(LAMP, position=(-3, 1, 2))])
+
+
+def test_each_light_with_a_shadow_map_of_its_own(check):
+    uniforms = "struct L { vec3 at, color; sampler2D shadow; }; uniform L lights[2];"
+    code = """c = Kd * Ia;
+        for (int i = 0; i < 2; i++) {
+            float d = max(dot(n, normalize(lights[i].at - P)), 0.0);
+            c += Kd * lights[i].color * d * texture(lights[i].shadow, T).r;
+        }"""
+    check(program(uniforms, code))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "c = mix(q, lightColor, 0.5 + 0.5 * d);",
+        "c = mix(lightColor, q, 1.0 - d);",
+        "c = mix(cool, warm, 0.5 + 0.5 * d);",
+        "c = Kd * lightColor * max(d, ambient);",
+        "float r = distance(lamp, P); c = (0.2 + max(d, 0.0) / (1.0 + r + r * r)) * lightColor;",
+    ],
+)
+def test_the_lit_side_is_brighter_than_the_shaded_one(renderer, code):
+    uniforms = "uniform vec3 q, cool, warm; uniform float ambient;"
+    text = program(uniforms, f"{TO_LAMP} float d = dot(n, l); {code}")
+    own = Shaders((ShaderFile(Path("a.glsl"), text),))
+    scene = sphere_scene([Light(position=(5, 0, 0))], shaders=own)
+    row = renderer.render(scene).floats[24]
+    red = np.clip(row[row[:, 3] == 1, 0], 0, 1)
+    assert red[-2] > red[1] + 0.1

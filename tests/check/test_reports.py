@@ -325,3 +325,24 @@ def test_a_quoted_line_need_not_fit_the_consoles_codec(write):
         command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True
     )
     assert b"[mixed-spaces]" in done.stdout and not done.stderr
+
+
+def test_a_lights_view_matrix_may_share_the_cameras_projection(write):
+    vertex = VERTEX.replace("void main() {", "uniform mat4 lightView; out vec4 s;\nvoid main() {")
+    vertex = vertex.replace("}", "s = projection * lightView * vec4(vPosition, 1.0); }")
+    fragment = FRAGMENT.replace("out vec4", "in vec4 s; uniform sampler2D shadowMap; out vec4")
+    fragment = fragment.replace("}", "if (texture(shadowMap, s.xy).r < s.z) color.rgb *= 0.5; }")
+    assert alarms(check(write(vertex, fragment))) == []
+
+
+def test_an_unset_variable_is_named_and_not_what_it_goes_into(write):
+    fragment = FRAGMENT.replace("float diffuse = ", "float sum;\nfloat diffuse = sum + ")
+    (finding,) = [f for f in check(write(VERTEX, fragment)).findings if f.severity == "error"]
+    assert finding.message.startswith("`sum` is used before it is set")
+    assert (finding.fix, finding.verified) == ("float sum = 0.0;", True)
+
+
+def test_asking_a_cube_map_for_its_levels_is_no_lookup(write):
+    fragment = FRAGMENT.replace("330", "430").replace("out ", "uniform samplerCube sky; out ")
+    fragment = fragment.replace("0.1 +", "0.1 * textureLod(sky, n, textureQueryLevels(sky)).r +")
+    assert alarms(check(write(VERTEX, fragment))) == []

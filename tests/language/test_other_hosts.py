@@ -125,3 +125,39 @@ def test_an_hlsl_geometry_shader_runs(device, tmp_path, technique):
     scene = sphere_scene([sun], shaders=own, material=matte, rotation=(20, 70, 0))
     with Renderer(device=device) as renderer:
         assert_matches(renderer.render(scene).floats, scene, 0.03)
+
+
+@pytest.mark.parametrize(
+    ("elements", "expected"),
+    [("_21_22_23", [0.4, 0.5, 0.6]), ("_m00_m11_m20", [0.1, 0.5, 0.7])],
+)
+def test_several_elements_of_a_matrix(draw, elements, expected):
+    picture = draw(
+        a_hlsl=PLACE
+        + f"""static float3x3 m = {{ 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9 }};
+        float4 Fill() : SV_Target {{ return float4(m.{elements}, 1); }}"""
+    )
+    assert picture[24, 32, :3] == pytest.approx(expected, abs=0.005)
+
+
+def test_a_structured_buffer_is_an_array_and_a_clip_distance_clips_nothing():
+    text = """struct Lamp { float4 color; }; StructuredBuffer<Lamp> lamps;
+        struct Out { float4 p : SV_Position; float cut : SV_ClipDistance0; };
+        Out Move(float4 p : POSITION) { Out o; o.p = p; o.cut = -1; return o; }
+        float4 Fill(Out o) : SV_Target { return lamps[1].color; }"""
+    graph = build_graph(load({"a.hlsl": text}))
+    assert "lamps[1].color" in {given.name for given in graph.inputs}
+    assert "gl_ClipDistance" not in graph.outputs["vertex"]
+
+
+def test_a_varying_that_nothing_writes_is_zero(draw):
+    picture = draw(
+        a_vert="varying vec3 tint; void main() { gl_Position = ftransform(); }",
+        a_frag="varying vec3 tint; void main() { gl_FragColor = vec4(tint + 0.5, 1.0); }",
+    )
+    assert picture[24, 32] == pytest.approx([0.5, 0.5, 0.5, 1], abs=0.005)
+
+
+def test_a_default_argument_is_not_glsl():
+    (fault,) = faults(frag="float f(float x = 1.0) { return x; } void main() {}")
+    assert "no default value" in fault.message

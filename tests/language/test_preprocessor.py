@@ -136,3 +136,8 @@ def test_includes_that_double_are_refused(including):
     chain = {f"app__f{n}": f'#include "f{n + 1}.glsl"\n' * 2 for n in range(25)}
     with pytest.raises(InputError, match="past the limit"):
         load(including('#include "f0.glsl"', **chain, app__f25=""))
+
+
+def test_an_include_may_be_in_another_letter_case(including):
+    files = including('#include "Lights.GLSL"', app__lights="float a;")
+    assert "a" in {s.name for s in load(files).units["fragment"].globals}

@@ -3,7 +3,7 @@
 from shadelab.binding import words
 from shadelab.binding.table import Table, is_triple
 from shadelab.binding.vectors import Source, Vectors
-from shadelab.flow.graph import Input
+from shadelab.flow.graph import Input, Value
 
 LIGHT_VECTORS = ("light_position", "light_direction", "to_light", "light_target", "half_vector")
 EYE_VECTORS = ("eye_position", "to_eye", "eye_direction")
@@ -109,7 +109,8 @@ def _read_aim(table: Table, first: Input, second: Input, met: set[Source]) -> No
 
 
 def _read_direction(table: Table, vectors: Vectors, given: Input) -> None:
-    cosines = list(vectors.cosines.values())
+    ordered = sorted(vectors.cosines, key=lambda dot: _is_aside(table, dot))
+    cosines = [vectors.cosines[dot] for dot in ordered]
     facing = [c.parties[given] for c in cosines if c.kind == "facing" and given in c.parties]
     axes = [c.axes[given] for c in cosines if given in c.axes]
     shining = [c.parties[given] for c in cosines if c.kind == "highlight" and given in c.parties]
@@ -133,6 +134,11 @@ def _read_direction(table: Table, vectors: Vectors, given: Input) -> None:
         table.say(given, sense, "its name says which way it points")
     elif facing or axes or not words.says(given, "color ambient diffuse specular"):
         table.say(given, "to_light" if toward else "light_direction", reason)
+
+
+def _is_aside(table: Table, dot: Value) -> tuple[bool, bool]:
+    """A shadow's bias works with either sign, so its cosine is poor evidence."""
+    return dot not in table.coloring, all(user.op == "-" for user, _ in table.uses(dot))
 
 
 def _is_only_a_viewpoint(table: Table, vectors: Vectors, given: Input) -> bool:

@@ -32,10 +32,8 @@ def read_samplers(table: Table, vectors: Vectors, terms: list[Term]) -> None:
     for given in table.unread():
         if given in vectors.normal_maps and not words.says(given, "height diffuse color"):
             table.say(given, "normal_map", "its texels become a direction")
-        elif given.type.is_sampler:
-            colors = any(given in term.inputs and term.kind == "diffuse" for term in terms)
-            if not (colors and _named_map(given) == "height_map"):
-                _read_by_name(table, given)
+        elif given.type.is_sampler and not _belies_its_name(given, terms):
+            _read_by_name(table, given)
     for given in table.unread():
         if given.type.is_sampler:
             _read_by_terms(table, given, terms)
@@ -95,6 +93,13 @@ def _named_map(given: Input) -> str | None:
     if metallic or rough:
         return "metallic_map" if metallic else "roughness_map"
     return next((meaning for word, meaning in _BY_WORD.items() if words.says(given, word)), None)
+
+
+def _belies_its_name(given: Input, terms: list[Term]) -> bool:
+    """A height map that colors the surface, or an emissive one whose black would put it out."""
+    colors = [given in term.inputs for term in terms if term.kind == "diffuse"]
+    named = _named_map(given)
+    return any(colors) and (named == "height_map" or (named == "emissive_map" and all(colors)))
 
 
 def _read_by_name(table: Table, given: Input) -> None:

@@ -26,6 +26,7 @@ Falloffs: TypeAlias = dict[Value, tuple[Input, Vec3]]
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
 _CLAMPS = ("max", "min", "clamp", "abs", "negate")
 _ATTENUATION = ("attenuation_constant", "attenuation_linear", "attenuation_quadratic")
+_NEARER = "inner start min near begin"
 _SOLE = {1: "attenuation_by_distance", 2: "attenuation_by_square"}
 
 
@@ -210,7 +211,7 @@ def _polynomial(table: Table, vectors: Vectors, value: Value, depth: int = 0) ->
     operands = list(value.arguments)
     if value.op == "dot":
         operands.sort(key=lambda operand: operand.origin.op == "construct")
-        given, powers = operands[0].origin.input, operands[1].origin
+        given, powers = unspread(operands[0]).input, operands[1].origin
         if not given or powers.op != "construct":
             return []
         columns = [_polynomial(table, vectors, power, depth + 1) for power in powers.arguments]
@@ -268,12 +269,21 @@ def _power(dividend: Value) -> float:
 
 
 def _read_range(table: Table, distance: Value, light: Input | None) -> None:
+    bounds: list[Part] = []
     for user, operand in table.uses(distance, ("sqrt",)):
         is_divided = user.op == "/" and user.arguments[0] is operand
         if is_divided or user.op in ("smoothstep", "step", "-", *COMPARISONS):
-            others = [a for a in user.arguments if a is not operand and a.type.is_scalar]
-            parts = [part for other in others[-1:] for part in uniform_parts(other)]
-            if len(parts) == 1:
-                _say(
-                    table, parts[0], "light_range", "the light's distance is set against it", light
-                )
+            others = (uniform_parts(a) for a in user.arguments if a is not operand)
+            bounds += [parts[0] for parts in others if len(parts) == 1]
+            if user.op == "-":  # As in `(d - start) / (end - start)`.
+                spans = (u.arguments[1] for u, _ in table.uses(user) if u.op == "/")
+                bounds += [part for span in spans for part in uniform_parts(span)]
+    bounds = [part for part in bounds if not words.says(part[0], "offset")]  # A shadow's bias.
+    # A fade between two radii needs them to differ.
+    bounds = sorted(dict.fromkeys(bounds), key=lambda part: words.says(part[0], _NEARER))
+    for part in bounds:
+        is_nearer = part != bounds[0] and words.says(part[0], _NEARER)
+        reason = "the light's distance is set against it"
+        table.say_of_part(part, "light_range", reason, scale=0.5 if is_nearer else 1.0)
+        if light:
+            table.owners.setdefault(part[0], light)

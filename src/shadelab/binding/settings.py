@@ -40,6 +40,8 @@ _VECTORS: tuple[tuple[tuple[str, ...], str | float | tuple[float, ...]], ...] = 
     (("fog",), 0.5),
     (("outline edge silhouette", "color"), (0, 0, 0, 1)),
     (("shadow", "color"), (0.1, 0.1, 0.1, 1)),
+    (("warm",), (0.6, 0.5, 0.1, 1)),  # Gooch's two tones.
+    (("cool cold",), (0.05, 0.05, 0.5, 1)),
     (("emissive ke",), "material_emissive"),
     (("resolution",), "resolution"),
     (("screen window", "size"), "resolution"),
@@ -60,7 +62,7 @@ def read_settings(table: Table) -> None:
         elif 0.02 <= (number(first) or 0) <= 0.08 and (part := uniform_part(amount)):
             table.say_of_part(part, "material_metallic", "it blends from a paint's reflectance")
     for value in table.graph.values:
-        if value.op in ("floor", "ceil", "round") and value in lit:
+        if value.op in ("floor", "ceil", "round") and value in lit and value not in table.placing:
             for given in _scalar_factors(value.arguments[0]):
                 table.say(given, None, "it counts the bands that light is cut into", value=_BANDS)
         elif value.op == "/" and _is_the_pixel(value.arguments[0]):

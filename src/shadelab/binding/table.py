@@ -70,6 +70,11 @@ class Table:
         """The values that gl_Position is computed from."""
         return set(ancestors(self.graph.position)) if self.graph.position else set()
 
+    @cached_property
+    def coloring(self) -> set[Value]:
+        """The values that the color is computed from, without those that only choose a branch."""
+        return set(ancestors(self.graph.color)) if self.graph.color else set()
+
     def computed_from(self, *meanings: str) -> set[Value]:
         """The values that an input with one of these meanings has a part in."""
         found = {self.graph.inputs[given] for given in self.meaning_one_of(*meanings)}
@@ -116,10 +121,11 @@ def number(value: Value) -> float | None:
 
 
 def unspread(value: Value) -> Value:
-    """What this is a copy of, looking past `vec3(x)` and `float(x)` of a scalar."""
+    """What this is a copy of, looking past `vec3(x)` of a scalar, and branches that agree."""
     value = value.origin
-    while value.op == "construct" and len({a.origin for a in value.arguments}) == 1:
-        if not value.arguments[0].type.is_scalar or value.type.is_matrix:
+    while value.op in ("construct", "merge") and len({a.origin for a in value.arguments}) == 1:
+        is_spread = value.arguments[0].type.is_scalar and not value.type.is_matrix
+        if not (is_spread if value.op == "construct" else value.arguments[1:]):
             break
         value = value.arguments[0].origin
     return value
@@ -129,7 +135,7 @@ def uniform_part(value: Value) -> Part | None:
     """The scalar uniform, or the component of a vector one, that this value is a copy of."""
     value, component = unspread(value), None
     if value.op == "swizzle" and len(value.components) == 1:
-        value, component = value.arguments[0].origin, value.components[0]
+        value, component = unspread(value.arguments[0]), value.components[0]
     given = value.input
     if given is None or given.storage != "uniform":
         return None

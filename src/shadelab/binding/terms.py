@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from shadelab.binding import words
 from shadelab.binding.roles import LIGHT_VECTORS, is_eye
 from shadelab.binding.table import Table, is_lookup, number
 from shadelab.binding.vectors import Cosine, Vectors
@@ -118,6 +119,12 @@ class _Expansion:
             return _marks(tuple(p for c in value.choosers for p in self.sums[c]))  # Toon bands.
         if op in ("-", "min", "max") and value.type.is_scalar and _are_both_varied(value, op):
             return _marks(parts[0] + parts[1])
+        if op in ("+", "max") and any({"diffuse", "faded"} <= p for part in parts for p in part):
+            # A constant beside a faded light is ambient, and glares if that light is made up for.
+            pairs = zip(value.arguments, parts, strict=True)
+            return _plus(value.arguments, parts) + tuple(
+                product for a, part in pairs if number(a) for product in part
+            )
         if op in _SUMS:
             return _plus(value.arguments, parts)
         return _marks(tuple(product for part in parts for product in part))
@@ -184,7 +191,12 @@ def _picked_scalar(value: Value) -> Value | None:
 
 def _blend(mix: Value, parts: list[_Sum]) -> _Sum:
     lit = [side for side in (0, 1) if _marks(parts[side]) != _ONE]
-    if not lit:  # The cosine chooses between two colors.
+    if not lit and any("diffuse" in product for product in parts[2]):  # From shade to light.
+        amount = mix.arguments[2].origin
+        shade, light = (1, 0) if amount.op == "-" and number(amount.arguments[0]) else (0, 1)
+        ambient = _plus((mix.arguments[shade],), [parts[shade]])
+        return ambient + _times(parts[light], _marks(parts[2]))
+    if not lit:
         return _times(_plus(mix.arguments[:2], parts), _marks(parts[2]))
     if len(lit) == 1 and _marks(parts[2]) == _ONE and _is_plain_uniform(parts[1 - lit[0]]):
         return parts[lit[0]]  # Fog, or a tint.
@@ -197,7 +209,10 @@ def _is_plain_uniform(products: _Sum) -> bool:
 
 
 def _are_both_varied(value: Value, op: str) -> bool:
-    return op == "-" or all(argument.origin.constant is None for argument in value.arguments)
+    """As opposed to a bound that is a constant, or the ambient light."""
+    origins = [argument.origin for argument in value.arguments]
+    is_floor = any(origin.input and words.says(origin.input, "ambient") for origin in origins)
+    return op == "-" or (not is_floor and all(origin.constant is None for origin in origins))
 
 
 def _marks(products: _Sum) -> _Sum:

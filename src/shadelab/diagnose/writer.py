@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from shadelab.binding import words
@@ -168,10 +168,10 @@ class Writer:
         if direct := known.get((f"{target}_from_{source}", None)):
             yield direct
         for middle in CHAIN[CHAIN.index(source) + 1 : CHAIN.index(target)]:
-            path = (source, middle, target)
-            first, second = (known.get((f"{b}_from_{a}", None)) for a, b in pairwise(path))
-            if first and second and first.size == second.size:
-                yield second._replace(code=self.product(second, first.code))
+            second = known.get((f"{target}_from_{middle}", None))
+            for first in self._chains(middle, source, known):
+                if second and first.size == second.size:
+                    yield second._replace(code=self.product(second, first.code))
 
     def _known(self, stage: Stage) -> dict[tuple[str, Space | None], Matrix]:
         declared = {symbol.name for symbol in self._bound.program.units[stage].globals}

@@ -106,7 +106,7 @@ class ExpressionEvaluator(ABC):
             case s.Name(symbol=symbol):
                 if symbol not in memory.state.variables:
                     self._stand_at(node.first)
-                    memory.state.variables[symbol] = memory.unwritten(symbol.type)
+                    memory.state.variables[symbol] = memory.unwritten(symbol.type, symbol.name)
                 return memory.state.variables[symbol]
             case s.Swizzle() | s.Index() if _selects_components(node):
                 return self._components(node, memory.value(self._fetch(node.base)), None)

@@ -36,7 +36,9 @@ class Evaluator(ExpressionEvaluator):
         slot = self.evaluate(symbol.initializer) if symbol.initializer else None
         self.memory.location = symbol.location
         self.memory.state.variables[symbol] = (
-            self.memory.unwritten(symbol.type) if slot is None else self._named(symbol, (), slot)
+            self.memory.unwritten(symbol.type, symbol.name)
+            if slot is None
+            else self._named(symbol, (), slot)
         )
 
     def execute(self, node: s.Node | None) -> bool:

@@ -9,7 +9,7 @@ once. `a += b` appears as `a = a + b`.
 | `input` | | `input` is the attribute or uniform; one value for each |
 | `builtin` | | `name` is `gl_FragCoord`, `gl_FrontFacing`, ... |
 | `constant` | | `constant` holds it; expressions of constants are folded |
-| `undefined` | | a variable that was never written |
+| `undefined` | | the variable `name`, which was never written |
 | `assign` | value | stored in the variable or parameter `name` |
 | `read` | value | a use of an input, a varying, or a variable that was merged or inserted into |
 | `varying` | value | the earlier stage's output, interpolated, under this stage's `name` |

@@ -53,8 +53,8 @@ class Memory:
                 return self.make("constant", type, constant=constant, expression=expression)
         return self.make(op, type, *arguments, **details)
 
-    def unwritten(self, type: Type) -> Slot:
-        return Record(type) if is_compound(type) else self.make("undefined", type)
+    def unwritten(self, type: Type, name: str = "") -> Slot:
+        return Record(type) if is_compound(type) else self.make("undefined", type, name=name)
 
     def value(self, slot: Slot) -> Value:
         """A slot as an operand. A whole struct or array, as in `a == b`, is opaque."""

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from unicodedata import normalize
 from urllib.parse import unquote
 
 from shadelab.errors import InputError, log
 from shadelab.formats.images import read_texture
+from shadelab.paths import as_stored
 from shadelab.scene.material import Texture
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
@@ -70,23 +70,3 @@ def _candidates(written: str, folders: list[Path]) -> Iterator[Path]:
                     yield folder.joinpath(*names[-kept:])
         if names and not spelling.lower().endswith((".mtl", ".bin")):
             yield from (folders[-1] / place / names[-1] for place in _TEXTURE_FOLDERS)
-
-
-def as_stored(path: Path) -> Path | None:
-    """`path` in the letter case that the disk has, which Windows and macOS let users ignore."""
-    try:
-        if path.exists():
-            return path
-        found = Path(path.anchor)
-        for name in path.parts[bool(path.anchor) :]:
-            if not (found / name).exists():
-                alike = (item.name for item in found.iterdir() if _fold(item.name) == _fold(name))
-                name = min(alike)
-            found /= name
-    except (OSError, ValueError):  # No such folder, an impossible name, or nothing alike.
-        return None
-    return found
-
-
-def _fold(name: str) -> str:
-    return normalize("NFD", name).casefold()

@@ -14,8 +14,8 @@ from shadelab.errors import InputError, log, suggestion
 from shadelab.formats.files import PathLike, read_text, write_whole
 from shadelab.formats.images import read_texture
 from shadelab.formats.models import open_model
-from shadelab.formats.references import as_stored
 from shadelab.geometry.shapes import SHAPES
+from shadelab.paths import as_stored
 from shadelab.scene.camera import Camera
 from shadelab.scene.light import Light
 from shadelab.scene.material import MAPS, Material, Texture

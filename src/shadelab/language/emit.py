@@ -91,6 +91,7 @@ def emit(
     page = _Page()
     page.write((f"#version {unit.version} core\n", home))
     page.write(*((f"{line}\n", location) for line, location in unit.extensions.items()))
+    page.write(*((f"{line}\n", home) for line in unit.macros))
     page.write(*(edits or Edits())._apply(unit.tokens, 0, len(unit.tokens) - 1))
     for item in extra:
         if isinstance(item, str):

@@ -6,6 +6,7 @@ from pathlib import Path
 from shadelab import limits
 from shadelab.errors import Location
 from shadelab.language.tokens import Token, error, normalized, tokenize
+from shadelab.paths import as_stored
 from shadelab.scene.shaders import Shaders
 
 
@@ -38,6 +39,7 @@ class Sources:
         outside = None
         for folder in folders:
             path = Path(os.path.normpath(folder / relative))
+            path = as_stored(path) or path
             real = path.resolve()
             if real in self._overlay:
                 return path

@@ -12,10 +12,12 @@ from shadelab.language.linking import link
 from shadelab.language.parser import parse
 from shadelab.language.preprocessor import Preprocessed, preprocess
 from shadelab.language.program import Program
+from shadelab.language.sampler_arrays import unroll_sampler_picks
 from shadelab.language.stages import is_hlsl, split_stages
 from shadelab.language.syntax import Unit
 from shadelab.language.three import declare_for_three
 from shadelab.language.tokens import with_source_lines
+from shadelab.language.zeroing import start_at_zero
 from shadelab.scene.shaders import Shaders, Stage
 
 
@@ -55,6 +57,8 @@ def _load(shaders: Shaders, sources: Sources) -> Program:
     link(units, share_uniforms=not hlsl)
     for unit in units.values():
         clamp_colors(unit)  # Once linking has settled their names.
+        start_at_zero(unit)
+        unroll_sampler_picks(unit)
     parts = [found[stage][0] for stage in units]
     entered = {location for part in parts for location in part.entered}
     return Program(

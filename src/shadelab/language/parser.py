@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from shadelab.language import legacy
 from shadelab.language import syntax as s
+from shadelab.language.buffers import as_uniforms
 from shadelab.language.declarations import DeclarationParser, Qualifiers
 from shadelab.language.preprocessor import Preprocessed
 from shadelab.language.subroutines import without_subroutines
@@ -19,7 +20,14 @@ _JUMPS = ("return", "break", "continue", "discard")
 def parse(source: Preprocessed, stage: Stage) -> s.Unit:
     """The stage, typed and upgraded to the lowest core version that has all that it uses."""
     tokens = legacy.with_declarations(without_subroutines(source.tokens), stage)
-    parser = _Parser(replace(source, tokens=tokens), stage)
+    unit = _parse(replace(source, tokens=list(tokens)), stage)
+    if plainer := as_uniforms(tokens, unit):
+        unit = _parse(replace(source, tokens=plainer), stage)
+    return unit
+
+
+def _parse(source: Preprocessed, stage: Stage) -> s.Unit:
+    parser = _Parser(source, stage)
     declarations = parser.everything()
     main = next((f for f in parser.functions.get("main", ()) if f.body), None)
     if main is None:
@@ -152,6 +160,8 @@ class _Parser(DeclarationParser):
             if self.is_word():
                 parameters.append(self.declarator(qualifiers, type, "parameter"))
                 self.declare(parameters[-1])
+                if self.peek() == "=":
+                    self.fail(self.at, "a parameter has no default value in GLSL; overload instead")
             else:
                 parameters.append(s.Symbol("", "", type, "parameter", self.where(), words))
         self.expect(")")

@@ -194,6 +194,7 @@ class Unit:
     main: Function
     declarations: list[Declaration] = field(default_factory=list)  # Of the globals.
     stated_version: int = 330  # The user's `#version`; 110 where there is none.
+    macros: list[str] = field(default_factory=list)  # Whole `#define` lines, of our own.
 
 
 def children(node: object) -> list[object]:

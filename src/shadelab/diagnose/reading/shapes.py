@@ -117,7 +117,7 @@ def describe(value: Value, depth: int = 2) -> str:
         numbers = ", ".join(f"{x:.3g}" for x in value.constant.flat)
         return f"{_type_name(value)}({numbers})" if value.constant.ndim else numbers
     if depth == 0 or not value.arguments:
-        return "..."
+        return value.name or "..."
     if value.op in ("swizzle", "merge", "insert"):
         whole = _operand(value.arguments[0], depth)
         letters = "".join("xyzw"[c] for c in value.components)

@@ -73,7 +73,7 @@ class Spaces:
         clash = self._clash(value)
         if clash and is_live and self._base.known(value).any():
             self.clashes.append(clash)
-        spoiled = clash or any(a in self._spoiled for a in value.arguments)
+        spoiled = clash or self._is_foreign(value) or not self._spoiled.isdisjoint(value.arguments)
         is_copy = value.op in COPIES and value.arguments[0].op not in ("merge", "insert")
         if is_transform(value):
             sides = self.sides.get(value.arguments[0]) if is_copy else None
@@ -86,6 +86,10 @@ class Spaces:
             self._spoiled.add(value)
         if value.op in _PRODUCTS or (value.op in ("+", "-") and value in self._measured):
             self._adopt(value)
+
+    def _is_foreign(self, value: Value) -> bool:
+        """A light's matrix leads to a space that the scene lacks, so it is given no axes."""
+        return bool(value.input) and is_transform(value) and not self._base[value][:, :3, :3].any()
 
     def _turns(self, value: Value) -> Space | None:
         for space, run in self._rechosen.items():

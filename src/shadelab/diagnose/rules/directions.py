@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import prod
 
+from shadelab.binding.table import is_lookup
 from shadelab.diagnose.evidence import Evidence
 from shadelab.diagnose.fault import Fault, Patch, Place
 from shadelab.diagnose.reading.cosines import Cosine, Use
@@ -49,7 +50,7 @@ def reversed_vectors(evidence: Evidence) -> Iterator[Fault]:
 
 def reversed_reflections(evidence: Evidence) -> Iterator[Fault]:
     for value in evidence.suspects() if not evidence.specimen.from_behind else ():
-        if not value.op.startswith("tex") or "Cube" not in value.arguments[0].type.name:
+        if not is_lookup(value) or "Cube" not in value.arguments[0].type.name:
             continue
         ray = value.arguments[1]
         role = evidence.roles.of.get(ray)

@@ -159,7 +159,9 @@ def _matrix_patches(evidence: Evidence, clash: Clash) -> Iterator[Patch]:
         if (store := holder(applied.matrix)) and store.op == "assign":
             yield (writer.stored(store, "transpose({})".format),)
         yield (writer.operand(clash.at, applied.matrix, "transpose({})".format),)
-    for target in dict.fromkeys([sides.target, "world", "view"]):
+    # Light may be worked out in any space, but a position must still reach the screen.
+    others: list[Space] = ["world", "view"] if clash.at in evidence.reach.shading else []
+    for target in dict.fromkeys([sides.target, *others]):
         if target:
             yield from moves_to(evidence, Origin(clash.at), target)
 

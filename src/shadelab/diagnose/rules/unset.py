@@ -59,7 +59,8 @@ def _output(evidence: Evidence, color: Value, missing: Array) -> Iterator[Fault]
 
 def _never_set(evidence: Evidence, operand: Value, user: Value) -> Fault:
     stores = [store for store in evidence.graph.users[user] if store.op == "assign"]
-    name = describe(operand if holder(operand) or not stores else stores[0])  # As for `a += b`.
+    has_name = holder(operand) or operand.origin.name  # A struct's member has none.
+    name = describe(operand if has_name or not stores else stores[0])
     outputs = evidence.graph.outputs[operand.stage].items()
     name = next((output for output, value in outputs if value is operand), name)
     declared = [value.location for value in ancestors(operand) if value.op == "undefined"]

@@ -181,7 +181,8 @@ def _output(port: Port, partner: Port | None) -> str:
     if port.stage == "fragment":
         semantic = semantic.replace("COLOR", "SV_TARGET").replace("SV_DEPTH0", "DEPTH0")
     semantic = "SV_Position" if port.is_position else semantic.replace("DEPTH0", "SV_Depth")
-    if port.is_corner or (port.is_varying and not port.is_position and port.key[:3] != "SV_"):
+    is_system = port.is_position or re.match("SV_(?!CLIP|CULL)", port.key)  # Nothing is clipped.
+    if port.is_corner or (port.is_varying and not is_system):
         semantic = port.glsl_name
     how = _interpolation(port, partner) if port.is_varying else ""
     return f"out {how} {variable.type} {port.glsl_name}{variable.brackets} : {semantic}"

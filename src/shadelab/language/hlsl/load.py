@@ -1,6 +1,5 @@
 """From preprocessed HLSL files to their stages."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
@@ -8,7 +7,6 @@ from typing import NamedTuple
 from shadelab.errors import InputError, log, suggestion
 from shadelab.language.hlsl.entries import (
     ENTRY,
-    OWN_MAIN,
     Port,
     entry_point,
     mark_positions,
@@ -19,16 +17,12 @@ from shadelab.language.hlsl.initializers import with_grouped_initializers
 from shadelab.language.hlsl.outline import Function, Outline, read_outline
 from shadelab.language.hlsl.restore import restore
 from shadelab.language.hlsl.translator import translate
+from shadelab.language.hlsl.workarounds import for_translator
 from shadelab.language.preprocessor import Preprocessed
 from shadelab.language.source_map import Emitted
 from shadelab.language.syntax import Unit
-from shadelab.language.tokens import Token, error
+from shadelab.language.tokens import error
 from shadelab.scene.shaders import Stage
-
-_LIT = (
-    "float4 lit_mended(float l, float h, float m) "
-    "{ return float4(1, max(l, 0), l > 0 && h > 0 ? pow(max(h, 1e-30), m) : 0, 1); }"
-)
 
 
 class _Entry(NamedTuple):
@@ -106,7 +100,7 @@ def _unit(
 ) -> Unit:
     outline, name = entry.outline, entry.function.result.name
     ours = name._replace(text=entry_point(outline, entry.function, own, others))
-    code = _for_translator(with_grouped_initializers(outline.code_for(name.text), outline), outline)
+    code = for_translator(with_grouped_initializers(outline.code_for(name.text), outline), outline)
     by_line = groupby(code, lambda token: (token.location.file, token.location.line))
     lines = [*(list(tokens) for _, tokens in by_line), [ours]]
     origins = []
@@ -116,17 +110,3 @@ def _unit(
     text = "".join(" ".join(token.text for token in line) + "\n" for line in lines)
     glsl = translate(Emitted(text, name.location, texts, origins), stage, ENTRY)
     return restore(glsl, stage, outline, own, lines)
-
-
-def _for_translator(code: list[Token], outline: Outline) -> list[Token]:
-    """Around the translator's faults: it misreads `0.xxx`, and gets `lit` wrong."""
-    ahead: list[Token] = []
-    for index, token in enumerate(code[:-1]):
-        if token.text == "main":
-            code[index] = token._replace(text=OWN_MAIN)
-        elif token.kind == "number" and (splat := re.fullmatch(r"(\d+)(\.[xr]+)", token.text)):
-            code[index] = token._replace(text=f"({splat[1]}){splat[2]}")
-        elif (token.text, code[index + 1].text) == ("lit", "(") and "lit" not in outline.functions:
-            code[index] = token._replace(text="lit_mended")
-            ahead = [token._replace(text=_LIT)]
-    return ahead + code

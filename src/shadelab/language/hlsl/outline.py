@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from shadelab.language.buffers import OPEN_LENGTH
 from shadelab.language.tokens import Token, error
 from shadelab.language.vocabulary import words
 from shadelab.scene.shaders import Stage
@@ -223,6 +224,8 @@ def _globals(item: list[Token], outline: Outline, lookups: dict[str, str]) -> No
         name, type, value = variable.name, variable.type, variable.value
         if buffer := re.fullmatch(r"ConstantBuffer< (\w+) >", type):
             type = buffer[1]
+        if buffer := re.fullmatch(r"StructuredBuffer< (\w+) >", type):
+            type, variable.brackets = buffer[1], f"[{OPEN_LENGTH}]"
         if old := re.fullmatch(r"(?i)texture([123]D|CUBE)?", type):  # Effects take any case.
             type = "Texture" + (old[1] or "2D").upper().replace("CUBE", "Cube")
         if type in _STATE:

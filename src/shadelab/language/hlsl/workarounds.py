@@ -1,0 +1,55 @@
+"""Rewriting what the translator misreads, before it sees it."""
+
+import re
+
+from shadelab.language.hlsl.entries import OWN_MAIN
+from shadelab.language.hlsl.outline import Outline
+from shadelab.language.tokens import Token
+
+_LIT = (
+    "float4 lit_mended(float l, float h, float m) "
+    "{ return float4(1, max(l, 0), l > 0 && h > 0 ? pow(max(h, 1e-30), m) : 0, 1); }"
+)
+_ELEMENTS = re.compile(r"(_m[0-3]{2}){2,4}|(_[1-4]{2}){2,4}")
+
+
+def for_translator(code: list[Token], outline: Outline) -> list[Token]:
+    """It misreads `0.xxx` and `m._41_42_43`, and gets `lit` wrong."""
+    ahead: list[Token] = []
+    for index, token in enumerate(code[:-1]):
+        if token.text == "main":
+            code[index] = token._replace(text=OWN_MAIN)
+        elif token.kind == "number" and (splat := re.fullmatch(r"(\d+)(\.[xr]+)", token.text)):
+            code[index] = token._replace(text=f"({splat[1]}){splat[2]}")
+        elif (token.text, code[index + 1].text) == ("lit", "(") and "lit" not in outline.functions:
+            code[index] = token._replace(text="lit_mended")
+            ahead = [token._replace(text=_LIT)]
+        elif token.text == "." and _ELEMENTS.fullmatch(code[index + 1].text):
+            _index_elements(code, index)
+    return ahead + code
+
+
+def _index_elements(code: list[Token], dot: int) -> None:
+    """`m._41_42` becomes `m[3].xy`, and `m._11_22` becomes `float2(m[0][0], m[1][1])`."""
+    swizzle = code[dot + 1].text
+    base = "m" not in swizzle
+    cells = [(int(r) - base, int(c) - base) for r, c in re.findall(r"(\d)(\d)", swizzle)]
+    if len({row for row, _ in cells}) == 1:
+        text = f"[{cells[0][0]}]." + "".join("xyzw"[column] for _, column in cells)
+    else:
+        start = _start_of_operand(code, dot - 1)
+        matrix = " ".join(token.text for token in code[start:dot])
+        code[start] = code[start]._replace(text=f"float{len(cells)}({code[start].text}")
+        text = f", {matrix}".join(f"[{row}][{column}]" for row, column in cells) + ")"
+    code[dot], code[dot + 1] = code[dot]._replace(text=text), code[dot + 1]._replace(text="")
+
+
+def _start_of_operand(code: list[Token], last: int) -> int:
+    level = 0
+    for index in range(last, 0, -1):
+        text, before = code[index].text, code[index - 1]
+        level += (text in (")", "]")) - (text in ("(", "["))
+        is_call = text == "(" and before.kind == "word" and before.text != "return"
+        if not level and not is_call and text not in (".", "[") and before.text != ".":
+            return index
+    return 0

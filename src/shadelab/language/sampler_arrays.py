@@ -1,0 +1,47 @@
+"""A sampler that a variable picks from an array becomes a choice among constant indices.
+
+Mesa's llvmpipe crashes on the first form when the shader also has a sampler of another kind.
+A macro repeats the call, so that each of the user's tokens is still written once.
+"""
+
+from shadelab.language import syntax as s
+
+
+def unroll_sampler_picks(unit: s.Unit) -> None:
+    calls = (node for node in s.walk(unit.functions) if isinstance(node, s.Call))
+    for call in (call for call in calls if call.type.name != "void"):
+        for place, argument in enumerate(call.arguments):
+            if argument.type.is_sampler and (pick := _varying_index(argument)):
+                _unroll(unit, call, place, pick)
+                break
+
+
+def _varying_index(node: s.Expression) -> s.Index | None:
+    while isinstance(node, s.Index | s.Member):
+        if isinstance(node, s.Index) and not isinstance(node.index, s.Constant):
+            return node if any(node.base.type.lengths[:1]) else None
+        node = node.base
+    return None
+
+
+def _unroll(unit: s.Unit, call: s.Call, place: int, pick: s.Index) -> None:
+    """`f(lights[i].map, uv)` becomes `pick(lights, i, .map, uv)`."""
+    tokens, name = unit.tokens, f"shadelab_pick_{call.first}"
+    opening = pick.base.last + 1
+    if tokens[opening].text != "[" or tokens[call.arguments[place].last + 1].text not in ",)":
+        return
+    member = "sl_member" if pick is not call.arguments[place] else ""
+    others = [f"sl_{number}" for number in range(len(call.arguments))]
+
+    def with_sampler(*parts: str) -> str:
+        return ", ".join([*others[:place], *filter(None, parts), *others[place + 1 :]])
+
+    first, *rest = (
+        f"{tokens[call.first].text}({with_sampler(f'sl_array[{element}]{member}')})"
+        for element in range(pick.base.type.lengths[0] or 1)
+    )
+    choices = "".join(f"int(sl_index) == {n} ? {text} : " for n, text in enumerate(rest, 1))
+    parameters = with_sampler("sl_array", "sl_index", member)
+    unit.macros.append(f"#define {name}({parameters}) ({choices}{first})")
+    for index, text in ((call.first, name), (opening, ","), (pick.last, "," * bool(member))):
+        tokens[index] = tokens[index]._replace(text=text)
