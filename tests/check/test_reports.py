@@ -346,3 +346,13 @@ def test_asking_a_cube_map_for_its_levels_is_no_lookup(write):
     fragment = FRAGMENT.replace("330", "430").replace("out ", "uniform samplerCube sky; out ")
     fragment = fragment.replace("0.1 +", "0.1 * textureLod(sky, n, textureQueryLevels(sky)).r +")
     assert alarms(check(write(VERTEX, fragment))) == []
+
+
+@pytest.mark.parametrize("lookup", ["lit(maps[i], vPosition)", "shadow2D(maps[i], vPosition).r"])
+def test_a_sampler_that_a_loop_picks_is_checked_and_probed(write, lookup):
+    declared = """uniform sampler2DShadow maps[3];
+        float lit(sampler2DShadow map, vec3 p) { float s = texture(map, p); return s; } out """
+    code = f"for (int i = 0; i < 3; i++) diffuse *= {lookup}; color ="
+    files = write(UNMOVED, FRAGMENT.replace("out ", declared).replace("color =", code))
+    assert alarms(check(files)) == [("mixed-spaces", "a.frag", 11)]
+    assert main(["probe", "sphere", *files, "--pixel", "400,300"]) == 0

@@ -205,7 +205,7 @@ def _fit(value: ArrayLike, type_: Type) -> Array:
 
 
 def attribute_values(binding: Binding, mesh: Mesh, mirrored: bool) -> Array:
-    """One row for each vertex. Missing components are filled as OpenGL fills them: 0, 0, 0, 1."""
+    """One row for each vertex. Missing components are 0, 0, 0, 1, but the w of a direction is 0."""
     table = _mesh_table(binding.meaning, mesh, mirrored) if binding.value is None else None
     width = binding.type.rows * binding.type.columns
     if table is None:

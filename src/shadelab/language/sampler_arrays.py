@@ -25,7 +25,7 @@ def _varying_index(node: s.Expression) -> s.Index | None:
 
 
 def _unroll(unit: s.Unit, call: s.Call, place: int, pick: s.Index) -> None:
-    """`f(lights[i].map, uv)` becomes `pick(lights, i, .map, uv)`."""
+    """`f(lights[i].map, uv)` becomes `pick(f, lights, i, .map, uv)`."""
     tokens, name = unit.tokens, f"shadelab_pick_{call.first}"
     opening = pick.base.last + 1
     if tokens[opening].text != "[" or tokens[call.arguments[place].last + 1].text not in ",)":
@@ -37,11 +37,13 @@ def _unroll(unit: s.Unit, call: s.Call, place: int, pick: s.Index) -> None:
         return ", ".join([*others[:place], *filter(None, parts), *others[place + 1 :]])
 
     first, *rest = (
-        f"{tokens[call.first].text}({with_sampler(f'sl_array[{element}]{member}')})"
+        f"sl_function({with_sampler(f'sl_array[{element}]{member}')})"
         for element in range(pick.base.type.lengths[0] or 1)
     )
     choices = "".join(f"int(sl_index) == {n} ? {text} : " for n, text in enumerate(rest, 1))
     parameters = with_sampler("sl_array", "sl_index", member)
-    unit.macros.append(f"#define {name}({parameters}) ({choices}{first})")
-    for index, text in ((call.first, name), (opening, ","), (pick.last, "," * bool(member))):
+    unit.macros.append(f"#define {name}(sl_function, {parameters}) ({choices}{first})")
+    upgrade, bracket, function = tokens[call.first].text.rpartition("(")  # As `shadow2D` has.
+    texts = {call.first: f"{upgrade}{bracket}{name}( {function}", call.first + 1: ","}
+    for index, text in (texts | {opening: ",", pick.last: "," * bool(member)}).items():
         tokens[index] = tokens[index]._replace(text=text)

@@ -183,12 +183,16 @@ def _copies(plan: _Plan) -> Iterator[tuple[syntax.Function, Edits]]:
         edits, name = plan.edits[path], f"slr_function_{numbers[path]}"
         edits.replace(function.name_index, name)
         if path:
-            plan.edits[path[:-1]].replace(path[-1].first, name)
+            _reword(unit, plan.edits[path[:-1]], path[-1].first, name)
         for token in range(function.first, function.last):
-            *upgrade, word = unit.tokens[token].text.split(" ")
-            if word in _STAND_INS:
-                edits.replace(token, " ".join([*upgrade, _STAND_INS[word]]))
+            if stand_in := _STAND_INS.get(unit.tokens[token].text.split(" ")[-1]):
+                _reword(unit, edits, token, stand_in)
         yield function, edits
+
+
+def _reword(unit: syntax.Unit, edits: Edits, token: int, word: str) -> None:
+    """What an upgrade has put before the user's word stays."""
+    edits.replace(token, " ".join([*unit.tokens[token].text.split(" ")[:-1], word]))
 
 
 def _interface(plan: _Plan, earlier: Stage | None) -> Iterator[str]:
