@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from shadelab.geometry.shapes import cube, knot, sphere, torus
-from shadelab.rendering import bands, merging
+from shadelab.rendering import bands, library, merging
 from shadelab.rendering.renderer import Renderer
 from shadelab.rendering.views import draws_of
 from shadelab.scene.camera import Camera
@@ -187,3 +187,20 @@ def test_a_shader_that_asks_for_its_pixel_is_not_drawn_in_bands(renderer, monkey
     obj = Object(cube(), shaders=Shaders((ShaderFile(Path("a.frag"), text),)))
     monkeypatch.setattr(bands, "_BAND_SAMPLES", 64)
     assert renderer.render(Scene([obj], size=(32, 32), samples=1)).floats[15, 16, 0] == 16.5
+
+
+@pytest.mark.parametrize("shading", SHADINGS)
+@pytest.mark.parametrize(
+    "material",
+    [Material(), Material(ambient=(0, 0, 0), diffuse=(1, 1, 1), specular=(0.2, 0.9, 0.4))],
+    ids=["default", "mixed"],
+)
+def test_usual_values_as_constants_change_nothing(renderer, monkeypatch, shading, material):
+    scene = Scene([Object(torus(), shading=shading, material=material)], size=(64, 64))
+    scene = replace(scene, lights=[Light(intensity=1)], samples=1)
+    as_uniforms = renderer.render(scene).floats
+    monkeypatch.setattr(library, "_HEAVY", 0)
+    (draw,) = draws_of(renderer.library, renderer.stage(scene), None)
+    texts = [emitted.text for emitted in draw.vertices.program.stages.values()]
+    assert not any("uniform vec3 Kd;" in text for text in texts)
+    assert_allclose(renderer.render(scene).floats, as_uniforms, atol=1e-5)

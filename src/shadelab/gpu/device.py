@@ -31,7 +31,8 @@ from shadelab.scene.material import Texture
 from shadelab.scene.shaders import Stage
 
 _SEAMLESS_CUBE_MAPS, _UINT = 0x884F, 0x1405
-_PIECE = 10_000  # Triangles.
+# Triangles drawn by each flush: at first few, so that the threads start soon, and then more.
+_FIRST_FLUSHES, _LATER_FLUSHES = (4_000, 16_000), 50_000
 
 
 class Raster(NamedTuple):
@@ -170,7 +171,8 @@ class Device:
         native = self._context.native
         native.UseProgram(vertices.program.gl.glo)
         native.BindVertexArray(vertices.gl.glo)
-        pieces = np.cumsum(runs[:, 1]) // _PIECE if self._context.software else ()
+        ends = np.cumsum(runs[:, 1] * self._context.software)
+        pieces = np.searchsorted(_FIRST_FLUSHES, ends) + ends // _LATER_FLUSHES
         for piece in np.split(runs, np.flatnonzero(np.diff(pieces)) + 1):
             offsets, counts = 12 * piece[:, 0].astype(np.intp), 3 * piece[:, 1].astype(np.int32)
             native.MultiDrawElements(

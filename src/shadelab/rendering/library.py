@@ -19,10 +19,12 @@ from shadelab.scene.model import Part
 from shadelab.scene.scene import Object
 from shadelab.scene.shaders import ShaderFile, Shaders, Stage
 from shadelab.shaders.builtin import program_files, switches_for
-from shadelab.shaders.specializing import Constants, constants_for, specialized
+from shadelab.shaders.specializing import Constants, constants_for, specialized, usual_values
 
 if TYPE_CHECKING:
     from shadelab.binding.bind import BoundShader
+
+_HEAVY = 50_000  # Triangles, from which a part may be worth a program of its own.
 
 
 class Library:
@@ -52,6 +54,8 @@ class Library:
         flip_v = bool(placement.object.flip_v) and placement.object.shaders is None
         every_switch = (*_switches(placement.part), *switches.items())
         constants = constants_for(placement.frame) if name != "debug" else ()
+        if constants and not placement.batch and len(placement.part.mesh.triangles) >= _HEAVY:
+            constants += usual_values(placement.frame)
         per_vertex = tuple(placement.batch.materials) if placement.batch else ()
         return self.builtin(name, every_switch, flip_v, constants, per_vertex)
 

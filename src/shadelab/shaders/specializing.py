@@ -10,12 +10,14 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from shadelab.scene.frame import Frame
+from shadelab.scene.material import Material
 from shadelab.scene.shaders import ShaderFile
 
 #: Uniforms by name, each with the arguments of its type's constructor.
 Constants: TypeAlias = tuple[tuple[str, str], ...]
 
 _LIGHT_TYPES = {"directional": "0", "point": "1", "spot": "2"}  # As in lights.glsl.
+_TERMS = {"Ka": "ambient", "Kd": "diffuse", "Ks": "specular", "shininess": "shininess"}
 _UNIFORM = re.compile(r"^uniform (\w+) (\w+)(\[\w+\])?;", re.MULTILINE)
 _MAIN = "void main() {"
 
@@ -35,6 +37,18 @@ def constants_for(frame: Frame) -> Constants:
         constants["lightAttenuation"] = ", ".join(["vec3(1.0, 0.0, 0.0)"] * len(lights))
     if not any(frame.material.emissive):
         constants["emissive"] = "0.0"
+    return tuple(constants.items())
+
+
+def usual_values(frame: Frame) -> Constants:
+    """Terms that are 0, 1 or left at their defaults. Each set costs a compile, so they are few."""
+    constants = {}
+    for uniform, term in _TERMS.items():
+        value, default = getattr(frame.material, term), getattr(Material, term)
+        if value in (default, (0, 0, 0), (1, 1, 1)):
+            constants[uniform] = str(value).strip("()")
+    if frame.lights and all(light.intensity == 1 for light in frame.lights):
+        constants["lightIntensity"] = ", ".join(["1.0"] * len(frame.lights))
     return tuple(constants.items())
 
 
