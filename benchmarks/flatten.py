@@ -1,6 +1,6 @@
 """Time `flatten` on a million triangles, beside SciPy's bipartite matching alone on the same mesh.
 
-The aim is a ratio under 10. Times are the process's CPU time, the best of three interleaved runs.
+The aim is a ratio under 10. Times are the process's CPU time, the best of seven interleaved runs.
 
     python benchmarks/flatten.py
 """
@@ -54,7 +54,7 @@ def main() -> int:
     worst = 0.0
     for name, mesh in meshes():
         match = partial(maximum_bipartite_matching, incidence(mesh), perm_type="column")
-        runs = [(seconds(match), seconds(partial(flatten, mesh))) for _ in range(3)]
+        runs = [(seconds(match), seconds(partial(flatten, mesh))) for _ in range(7)]
         floor, ours = np.min(runs, axis=0)
         vertices = len(flatten(mesh).mesh.positions)
         print(f"{name:24}{vertices:10,}{floor:9.3f}s{ours:9.3f}s{ours / floor:7.1f}", flush=True)

@@ -96,6 +96,14 @@ def test_components_agree_with_scipy(links):
 
 
 @pytest.mark.parametrize("first", [0, 2**30])
-def test_neighbors_with_vertex_numbers_small_and_large(first):
-    a, b, crowded = topology.neighbors(first + np.array([(0, 1, 2), (2, 1, 3)]))
-    assert (sorted([*a, *b]), len(crowded)) == ([1, 3], 0)
+def test_neighbors_are_those_that_a_dictionary_finds(monkeypatch, first):
+    monkeypatch.setattr(topology, "_BLOCK", 7)
+    triangles = first + np.random.default_rng(0).integers(0, 14, (60, 3))
+    ends = np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)
+    sharing = {}
+    for edge, pair in enumerate(ends):
+        sharing.setdefault(frozenset(pair), []).append(edge)
+    a, b, crowded = topology.neighbors(triangles)
+    assert np.array_equal(np.sort(ends[a]), np.sort(ends[b])) and (a != b).all()
+    assert len(a) == len(ends) - len(sharing)
+    assert set(crowded) == {e for edges in sharing.values() if len(edges) > 2 for e in edges}

@@ -19,13 +19,15 @@ def match(options: Array, allowed: Array, count: int) -> Array:
     edges = np.flatnonzero(sizes == 2)
     if len(edges) <= len(options) // 10:
         return _hopcroft_karp(options, allowed, count)
-    a = options.take(3 * edges + ~allowed[:, 0].take(edges))
-    b = options.take(3 * edges + 1 + allowed[:, 2].take(edges))
-    set_count, sets = csgraph.connected_components(_graph(a, b, count), directed=False)
+    a = np.where(allowed[:, 0], options[:, 0], options[:, 1]).take(edges)
+    b = np.where(allowed[:, 2], options[:, 2], options[:, 1]).take(edges)
+    graph = sparse.csr_array((np.ones(len(a)), (a, b)), shape=(count, count))
+    set_count, sets = csgraph.connected_components(graph, directed=False)
     roots = np.empty(set_count, np.int32)
     roots[sets] = np.arange(count)
     spare = np.full(set_count, -1)
-    in_cycles = np.flatnonzero(_outward(a, b, roots, count) < 0)
+    ends, parents = _outward(graph, a, b, roots)
+    in_cycles = np.flatnonzero(ends < 0)
     spare[sets[a[in_cycles]]] = in_cycles
 
     matched = np.full(len(options), -1, np.int32)
@@ -37,27 +39,40 @@ def match(options: Array, allowed: Array, count: int) -> Array:
     matched[others[rows]] = roots[won[rows]]
 
     cyclic, spare = spare >= 0, spare[spare >= 0]
-    roots[cyclic] = b[spare] = a[spare]  # A spare edge becomes a loop, which no search follows.
-    matched[edges] = _outward(a, b, roots, count)
+    roots[cyclic] = a[spare]
+    matched[edges] = _rerooted(ends, parents, roots)
     matched[edges[spare]] = a[spare]
     return matched
 
 
-def _outward(a: Array, b: Array, roots: Array, count: int) -> Array:
-    """For the edges of a forest grown from `roots`, their ends further out; for others, -1."""
-    above = np.full(len(roots), count, np.int32)  # One more node joins the roots into one tree.
-    graph = _graph(np.append(a, above), np.append(b, roots), count + 1)
-    _, parents = csgraph.breadth_first_order(graph, count, directed=False)
+def _outward(graph: sparse.csr_array, a: Array, b: Array, roots: Array) -> tuple[Array, Array]:
+    """Grow a forest from `roots`. Returns each edge's end further out, or -1, and each parent."""
+    count = len(graph.indptr) - 1
+    topped = _topped(graph.indices, graph.indptr, roots)
+    _, parents = csgraph.breadth_first_order(topped, count, directed=False)
     ends = np.where(parents.take(a) == b, a, np.where(parents.take(b) == a, b, -1))
     numbers = np.arange(len(ends), dtype=np.int32)
     takers = np.empty(count + 1, np.int32)  # Of parallel edges, only one is in the forest.
-    takers.put(ends, numbers)
+    takers[ends] = numbers
     ends[takers.take(ends) != numbers] = -1
-    return ends
+    return ends, parents[:count]
 
 
-def _graph(a: Array, b: Array, count: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(a)), (a, b)), shape=(count, count))
+def _rerooted(ends: Array, parents: Array, roots: Array) -> Array:
+    """`ends` for the same forest with new `roots`: edges between those and the old ones turn."""
+    count = len(parents)
+    upward = _topped(parents, np.arange(count + 1, dtype=np.int32), roots)
+    passed = csgraph.breadth_first_order(upward, count, return_predecessors=False)[1:]
+    turned = np.append(np.arange(count, dtype=np.int32), np.int32(-1))
+    turned[passed] = parents[passed]
+    return turned.take(ends)
+
+
+def _topped(links: Array, starts: Array, roots: Array) -> sparse.csr_array:
+    """A graph with one more node, which links to all `roots`, so that one search covers them."""
+    links = np.append(links, roots)
+    starts = np.append(starts, np.int32(len(links)))
+    return sparse.csr_array((np.ones(len(links)), links, starts), shape=(len(starts) - 1,) * 2)
 
 
 def _hopcroft_karp(options: Array, allowed: Array, count: int) -> Array:

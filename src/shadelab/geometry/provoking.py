@@ -22,29 +22,38 @@ def choose_vertices(triangles: Array, planes: Array, count: int) -> Array:
     No more copies are needed than a maximum matching of triangles to vertices leaves over.
     """
     sizes = np.bincount(planes).take(planes)  # Of each triangle's plane.
-    chosen = _interior(triangles, planes, sizes, count)
+    degrees = _degrees(triangles, count)
+    chosen = _interior(triangles, planes, sizes, degrees)
     rest = chosen < 0
     if rest.all():
-        return _contested(triangles, planes, sizes, count)
+        return _contested(triangles, planes, sizes, degrees)
     triangles, planes = triangles.compress(rest, axis=0), planes[rest]
-    chosen[rest] = _contested(triangles, planes, np.bincount(planes).take(planes), count)
+    sizes = np.bincount(planes).take(planes)
+    chosen[rest] = _contested(triangles, planes, sizes, _degrees(triangles, count))
     return chosen
 
 
-def _interior(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
+def _degrees(triangles: Array, count: int) -> Array:
+    """How many corners each vertex has. Unlike `bincount`, this makes no wider copy of them."""
+    degrees = np.zeros(count, np.int32)
+    np.add.at(degrees, triangles.ravel(), np.int32(1))
+    return degrees
+
+
+def _interior(triangles: Array, planes: Array, sizes: Array, degrees: Array) -> Array:
     """For each triangle, a vertex that no other plane touches and so costs nothing, or -1.
 
     Planes of one or two triangles are left to the matching.
     """
     chosen = np.full(len(triangles), -1, triangles.dtype)
-    wide = np.flatnonzero(sizes > 2)
-    if not len(wide):
+    wide, count = np.flatnonzero(sizes > 2), len(degrees)
+    if len(wide) <= _SLACK * count:  # Too few to be worth a pass over all the others.
         return chosen
     corners, planes = triangles.take(wide, axis=0).T, planes[wide]
     some_plane = np.zeros(count, planes.dtype)
     for column in corners:
         some_plane[column] = planes
-    shared = topology.is_used(triangles.compress(sizes <= 2, axis=0), count)
+    shared = _degrees(corners, count) < degrees
     for column in corners:
         shared[column[some_plane.take(column) != planes]] = True
     for column in corners:
@@ -53,15 +62,16 @@ def _interior(triangles: Array, planes: Array, sizes: Array, count: int) -> Arra
     return chosen
 
 
-def _contested(triangles: Array, planes: Array, sizes: Array, count: int) -> Array:
-    """The choice among vertices that several planes want."""
+def _contested(triangles: Array, planes: Array, sizes: Array, degrees: Array) -> Array:
+    """The choice among vertices that several planes want, each in `degrees` triangles."""
+    count = len(degrees)
     patches = _patches(triangles, planes, sizes)
     chosen, left_over = _matched_patches(triangles, patches, count)
     alone = np.arange(len(triangles))
     leads = patches == alone
     if leads.all():
         return chosen
-    vertices = int(np.count_nonzero(topology.is_used(triangles, count)))
+    vertices = int(np.count_nonzero(degrees))
     copies = int(np.count_nonzero(leads & left_over))
     idle = vertices - int(np.count_nonzero(leads & ~left_over))
     # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
@@ -107,12 +117,15 @@ def _patches(triangles: Array, planes: Array, sizes: Array) -> Array:
     patches = np.arange(len(planes))
     pairs = np.flatnonzero(sizes == 2)  # Quads, by far the most common case, need no search.
     leaders = np.empty(planes.max(initial=0) + 1, np.intp)
-    leaders[planes[pairs]] = pairs
-    patches[pairs] = leaders[planes[pairs]]
-    pairs = pairs[patches[pairs] != pairs]
-    mates, corners = (triangles.take(rows, axis=0).T.copy() for rows in (patches[pairs], pairs))
-    apart = pairs[~np.any([corner == mate for corner in corners for mate in mates], axis=0)]
-    patches[apart] = apart
+    quads = planes.take(pairs)
+    leaders[quads] = pairs
+    for block in topology.blocks(len(pairs)):
+        mates = leaders.take(quads[block])
+        follows = mates != pairs[block]
+        own, mates = pairs[block].compress(follows), mates.compress(follows)
+        ours, theirs = (triangles.take(rows, axis=0).T.copy() for rows in (own, mates))
+        touch = (ours[:, None] == theirs).any(axis=(0, 1))
+        patches[own] = np.where(touch, mates, own)
 
     many = np.flatnonzero(sizes > 2)
     _, fans = np.unique(planes[many] << 32 | triangles[many].T, return_inverse=True)
@@ -161,8 +174,10 @@ def _matched_patches(triangles: Array, patches: Array, count: int) -> tuple[Arra
         common[led[(option != a) & (option != b) & (option != c)], place] = False
     chosen = match(options, common, count)
     left_over = chosen < 0
-    a, b, c = options.T
-    np.copyto(chosen, np.where(common[:, 0], a, np.where(common[:, 1], b, c)), where=left_over)
+    losers = np.flatnonzero(left_over)
+    chosen[losers] = options.take(3 * losers)
+    if len(odd := losers[~common[:, 0].take(losers)]):
+        chosen[odd] = options[odd, common[odd].argmax(axis=1)]
     return chosen.take(rows), left_over.take(rows)
 
 

@@ -50,13 +50,14 @@ def split_vertices(mesh: Mesh, labels: Array) -> tuple[Array, Array, Array]:
 
 def equal_rows(*tables: Array) -> Array:
     """Number the rows from 0, so that rows that are equal in every table share a number."""
-    columns, hashes = _hashed(tables)
+    columns = [column for table in tables for column in np.atleast_2d(table.T)]
+    hashes = _hashes(columns)
     order = np.argsort(hashes)
     starts = np.append(False, np.diff(hashes.take(order)) != 0)[: len(order)]
     ties = np.flatnonzero(~starts)[1:]
     these, previous = order.take(ties), order.take(ties - 1)
     for column in columns:
-        starts[ties[column.take(these) != column.take(previous)]] = True
+        starts[ties[column[these] != column[previous]]] = True
     labels = np.empty(len(order), np.intp)
     labels[order] = np.cumsum(starts)
     return labels
@@ -64,27 +65,22 @@ def equal_rows(*tables: Array) -> Array:
 
 def surely_distinct(table: Array) -> bool:
     """A quick look for equal rows. It may, very rarely, see some where there are none."""
-    hashes = np.sort(_hashed([table])[1])
+    hashes = np.sort(_hashes(list(table.T)))
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
-def _hashed(tables: Sequence[Array]) -> tuple[list[Array], Array]:
-    """The bits of each column, and a hash of each row, which sorts far faster than they do."""
-    # Adding 0.0 turns -0.0 into 0.0, after which equal numbers have equal bits.
-    columns = [
-        np.add(column, 0.0, dtype=np.float64).view(np.uint64)
-        for table in tables
-        for column in np.atleast_2d(table.T)
-    ]
+def _hashes(columns: Sequence[Array]) -> Array:
+    """A number for each row, which sorts far faster than the columns do."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for block in blocks(len(hashes)):
         mixed = hashes[block]
         for column in columns:
-            mixed ^= column[block]
+            # Adding 0.0 turns -0.0 into 0.0, after which equal numbers have equal bits.
+            mixed ^= np.add(column[block], 0.0, dtype=np.float64).view(np.uint64)
             mixed ^= mixed >> 32
             mixed *= 0x9E3779B97F4A7C15
             mixed ^= mixed >> 29
-    return columns, hashes
+    return hashes
 
 
 def is_used(triangles: Array, count: int) -> Array:
@@ -135,36 +131,35 @@ def neighbors(triangles: Array) -> tuple[Array, Array, Array]:
 
     Where more than two do, they are paired in a chain.
     """
-    shift = int(triangles.max(initial=0)).bit_length()
-    keys = np.empty(triangles.shape, np.uint64)
-    for block in blocks(len(keys)):
+    shift, spare = int(triangles.max(initial=0)).bit_length(), triangles.size.bit_length()
+    fits = 2 * shift + spare <= 63
+    keys = np.empty(triangles.size, np.int64)
+    for block in blocks(len(triangles)):
         starts = triangles[block]
         ends = starts.take([1, 2, 0], axis=1)
-        keys[block] = np.minimum(starts, ends).astype(np.int64) << shift | np.maximum(starts, ends)
-    edges, keys = _sort(keys.ravel(), 2 * shift)
-    same = keys[1:] == keys[:-1]
-    thrice = np.flatnonzero(same[1:] & same[:-1])
-    pairs = np.flatnonzero(same)
-    crowded = edges[np.unique(thrice[:, None] + np.arange(3))]
-    return edges.take(pairs), edges[1:].take(pairs), crowded
-
-
-def _sort(keys: Array, bits: int) -> tuple[Array, Array]:
-    """The order that sorts uint64 `keys` of so many `bits`, and the result. Overwrites `keys`."""
-    spare = len(keys).bit_length()
-    if bits + spare > 64:
+        run = keys[3 * block.start : 3 * block.stop]
+        run[:] = np.minimum(starts, ends).ravel()
+        run <<= shift
+        run |= np.maximum(starts, ends).ravel()
+        if fits:
+            run <<= spare
+            run |= np.arange(3 * block.start, 3 * block.start + len(run))
+    if fits:  # With each edge's number in its low bits, a plain sort takes a fifth of the time.
+        keys.sort()
+    else:  # Ranks fit where the vertices' numbers do not.
         order = np.argsort(keys)
-        return order, keys[order]
-    # With each key's index in its low bits, a plain sort does the job in a fifth of the time.
-    for block in blocks(len(keys)):
-        run = keys[block]
-        run <<= spare
-        run |= np.arange(block.start, block.start + len(run), dtype=np.uint64)
-    keys.sort()
-    order = keys.astype(np.int32)
-    order &= (1 << spare) - 1
-    keys >>= spare
-    return order, keys
+        keys = np.cumsum(np.diff(keys.take(order), prepend=0) != 0) << spare | order
+    pairs = [_alike_in_a_row(keys[at.start : at.stop + 1], spare) for at in blocks(len(keys))]
+    a, b = np.concatenate([np.empty((2, 0), np.int32), *pairs], axis=1)
+    chained = np.flatnonzero(b[:-1] == a[1:])
+    return a, b, np.unique([a[chained], b[chained], b[chained + 1]])
+
+
+def _alike_in_a_row(keys: Array, spare: int) -> Array:
+    """The low `spare` bits of neighboring keys whose other bits agree, as two rows."""
+    at = np.flatnonzero(keys[1:] ^ keys[:-1] < 1 << spare)
+    low = keys.astype(np.int32) & (1 << spare) - 1
+    return np.array([low.take(at), low[1:].take(at)])
 
 
 def components(count: int, a: Array, b: Array) -> Array:
