@@ -76,6 +76,25 @@ def test_the_drivers_error_comes_back_in_the_users_place_and_words(device):
     assert "'input'" in fault.message
 
 
+@pytest.mark.parametrize("call", ["texture(s, n).rgb", "mix(n, n.xy, 0.5)", "n % n"])
+def test_one_fault_is_one_error_for_each_line_that_has_it(device, call):
+    line = f"gl_FragColor += vec4({call} * 2.0, 1);\n"
+    frag = f"#version 330\nuniform sampler2D s; uniform vec3 n;\nvoid main() {{\n{line * 2}}}"
+    with pytest.raises(ShaderError) as caught:
+        center(device, load(vert=VERTEX, frag=frag))
+    errors = [fault for fault in caught.value.diagnostics if fault.severity == "error"]
+    assert [fault.location.line for fault in errors] == [4, 5]
+
+
+def test_a_call_that_fits_no_overload_names_the_nearest():
+    log = """0:1(1): error: no matching function for call to `f(vec3, vec2)'; candidates are:
+0:1(1): error:    float f(samplerCubeArrayShadow, mat4, int, int)
+0:1(1): error:    vec3 f(vec3, vec3)
+0:1(1): error: type mismatch"""
+    (fault,) = Emitted.plain("a.frag", "void").diagnostics(log)
+    assert fault.message.endswith("`f(vec3, vec2)'; the nearest: `f(vec3, vec3)`")
+
+
 def test_an_extension_that_the_driver_lacks_is_placed(device):
     frag = "#version 330\n\n#extension GL_NO_such_thing : require\nvoid main() { wonder(); }"
     with pytest.raises(ShaderError, match=r"a\.frag:3:1: error: .*GL_NO_such_thing"):

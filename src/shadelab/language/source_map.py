@@ -1,8 +1,10 @@
 """The text that a driver gets, and the way from its messages back to the user's files."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import groupby
 from pathlib import Path
 
 from shadelab.errors import Diagnostic, Location
@@ -19,6 +21,7 @@ _FORMATS = (
     rf"{_SEVERITY}(?: C\d+)?: (?:\w+\(#\d+\) )?(?P<message>.*)",
 )
 _SUMMARY = r"\d+ compilation errors?|compilation terminated|linking with uncompiled"
+_NO_OVERLOAD = r"(?P<fault>.*`(?P<call>.*)'); candidates are:"
 _QUOTED = r"""[`'"](\w+)['"]"""
 
 
@@ -40,7 +43,7 @@ class Emitted:
     def diagnostics(self, driver_log: str) -> list[Diagnostic]:
         """The log's errors and warnings. A log in an unknown format comes back whole, as one."""
         matches = [m for line in driver_log.splitlines() if (m := _parse(line.strip("\0 \t")))]
-        found = [self._place(m) for m in matches if not re.match(_SUMMARY, m["message"])]
+        found = [self._place(m) for m in _causes(matches) if not re.match(_SUMMARY, m["message"])]
         if not found and (whole := driver_log.strip("\0 \t\r\n")):
             return [Diagnostic(self.home, self._in_users_words(whole))]
         return list(dict.fromkeys(found))
@@ -72,6 +75,20 @@ class Emitted:
 
     def _in_users_words(self, message: str) -> str:
         return re.sub(r"\w+", lambda word: self.names.get(word[0], word[0]), message)
+
+
+def _causes(messages: list[dict[str, str]]) -> Iterator[dict[str, str]]:
+    """Mesa follows an error with one for each overload, and each expression that it spoils."""
+    for (line, severity), group in groupby(messages, lambda m: (m.get("line"), m["severity"])):
+        first, *rest = group
+        if not line or "column" not in first or severity != "error":
+            yield from (first, *rest)
+        elif failed := re.fullmatch(_NO_OVERLOAD, first["message"]):
+            forms = [m["message"].split(maxsplit=1)[1] for m in rest if m["message"][:1] == " "]
+            nearest = ", ".join(f"`{form}`" for form in get_close_matches(failed["call"], forms))
+            yield first | {"message": failed["fault"] + (nearest and f"; the nearest: {nearest}")}
+        else:
+            yield first
 
 
 def _parse(line: str) -> dict[str, str] | None:
