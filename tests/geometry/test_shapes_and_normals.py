@@ -96,6 +96,17 @@ def test_components_agree_with_scipy(links):
 
 
 @pytest.mark.parametrize("first", [0, 2**30])
+def test_neighbors_with_vertex_numbers_small_and_large(first):
+    a, b, crowded = topology.neighbors(first + np.array([(0, 1, 2), (2, 1, 3)]))
+    assert (sorted([*a, *b]), len(crowded)) == ([1, 3], 0)
+
+
+def test_rows_are_equal_with_either_zero_and_with_nan():
+    labels = topology.equal_rows(np.array([(np.nan, 0.0), (np.nan, -0.0), (np.nan, 1.0)]))
+    assert labels[0] == labels[1] != labels[2]
+
+
+@pytest.mark.parametrize("first", [0, 2**30])
 def test_neighbors_are_those_that_a_dictionary_finds(monkeypatch, first):
     monkeypatch.setattr(topology, "_BLOCK", 7)
     triangles = first + np.random.default_rng(0).integers(0, 14, (60, 3))

@@ -48,8 +48,7 @@ def flatten(mesh: Mesh, provoking: Provoking = "last") -> Flattened:
     solid = slice(None) if has_area.all() else has_area  # A slice copies nothing.
     drawn, normals = triangles[solid], normals[solid]
     a, b, crowded = topology.neighbors(drawn if places is None else places.take(drawn))
-    planes = _planes(normals, np.floor_divide(a, 3, out=a), np.floor_divide(b, 3, out=b))
-    del a, b  # Fresh memory costs more here than the arithmetic does.
+    planes = _planes(normals, a // 3, b // 3)
 
     chosen = choose_vertices(drawn, planes, len(sources))
     provokers, copied, plane_of_vertex = _allotted(chosen, planes, drawn, len(sources))

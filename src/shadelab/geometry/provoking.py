@@ -47,7 +47,7 @@ def _interior(triangles: Array, planes: Array, sizes: Array, degrees: Array) -> 
     """
     chosen = np.full(len(triangles), -1, triangles.dtype)
     wide, count = np.flatnonzero(sizes > 2), len(degrees)
-    if len(wide) <= _SLACK * count:  # Too few to be worth a pass over all the others.
+    if not len(wide):
         return chosen
     corners, planes = triangles.take(wide, axis=0).T, planes[wide]
     some_plane = np.zeros(count, planes.dtype)
@@ -174,10 +174,8 @@ def _matched_patches(triangles: Array, patches: Array, count: int) -> tuple[Arra
         common[led[(option != a) & (option != b) & (option != c)], place] = False
     chosen = match(options, common, count)
     left_over = chosen < 0
-    losers = np.flatnonzero(left_over)
-    chosen[losers] = options.take(3 * losers)
-    if len(odd := losers[~common[:, 0].take(losers)]):
-        chosen[odd] = options[odd, common[odd].argmax(axis=1)]
+    a, b, c = options.T
+    np.copyto(chosen, np.where(common[:, 0], a, np.where(common[:, 1], b, c)), where=left_over)
     return chosen.take(rows), left_over.take(rows)
 
 

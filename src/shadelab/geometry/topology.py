@@ -57,7 +57,7 @@ def equal_rows(*tables: Array) -> Array:
     ties = np.flatnonzero(~starts)[1:]
     these, previous = order.take(ties), order.take(ties - 1)
     for column in columns:
-        starts[ties[column[these] != column[previous]]] = True
+        starts[ties[_bits(column[these]) != _bits(column[previous])]] = True
     labels = np.empty(len(order), np.intp)
     labels[order] = np.cumsum(starts)
     return labels
@@ -75,12 +75,16 @@ def _hashes(columns: Sequence[Array]) -> Array:
     for block in blocks(len(hashes)):
         mixed = hashes[block]
         for column in columns:
-            # Adding 0.0 turns -0.0 into 0.0, after which equal numbers have equal bits.
-            mixed ^= np.add(column[block], 0.0, dtype=np.float64).view(np.uint64)
+            mixed ^= _bits(column[block])
             mixed ^= mixed >> 32
             mixed *= 0x9E3779B97F4A7C15
             mixed ^= mixed >> 29
     return hashes
+
+
+def _bits(numbers: Array) -> Array:
+    """Equal for equal numbers, as adding 0.0 turns -0.0 into 0.0, and for copies of a NaN."""
+    return np.add(numbers, 0.0, dtype=np.float64).view(np.uint64)
 
 
 def is_used(triangles: Array, count: int) -> Array:
@@ -131,35 +135,36 @@ def neighbors(triangles: Array) -> tuple[Array, Array, Array]:
 
     Where more than two do, they are paired in a chain.
     """
-    shift, spare = int(triangles.max(initial=0)).bit_length(), triangles.size.bit_length()
-    fits = 2 * shift + spare <= 63
-    keys = np.empty(triangles.size, np.int64)
-    for block in blocks(len(triangles)):
+    shift = int(triangles.max(initial=0)).bit_length()
+    keys = np.empty(triangles.shape, np.uint64)
+    for block in blocks(len(keys)):
         starts = triangles[block]
         ends = starts.take([1, 2, 0], axis=1)
-        run = keys[3 * block.start : 3 * block.stop]
-        run[:] = np.minimum(starts, ends).ravel()
-        run <<= shift
-        run |= np.maximum(starts, ends).ravel()
-        if fits:
-            run <<= spare
-            run |= np.arange(3 * block.start, 3 * block.start + len(run))
-    if fits:  # With each edge's number in its low bits, a plain sort takes a fifth of the time.
-        keys.sort()
-    else:  # Ranks fit where the vertices' numbers do not.
+        keys[block] = np.minimum(starts, ends).astype(np.int64) << shift | np.maximum(starts, ends)
+    edges, keys = _sort(keys.ravel(), 2 * shift)
+    same = keys[1:] == keys[:-1]
+    thrice = np.flatnonzero(same[1:] & same[:-1])
+    pairs = np.flatnonzero(same)
+    crowded = edges[np.unique(thrice[:, None] + np.arange(3))]
+    return edges.take(pairs), edges[1:].take(pairs), crowded
+
+
+def _sort(keys: Array, bits: int) -> tuple[Array, Array]:
+    """The order that sorts uint64 `keys` of so many `bits`, and the result. Overwrites `keys`."""
+    spare = len(keys).bit_length()
+    if bits + spare > 64:
         order = np.argsort(keys)
-        keys = np.cumsum(np.diff(keys.take(order), prepend=0) != 0) << spare | order
-    pairs = [_alike_in_a_row(keys[at.start : at.stop + 1], spare) for at in blocks(len(keys))]
-    a, b = np.concatenate([np.empty((2, 0), np.int32), *pairs], axis=1)
-    chained = np.flatnonzero(b[:-1] == a[1:])
-    return a, b, np.unique([a[chained], b[chained], b[chained + 1]])
-
-
-def _alike_in_a_row(keys: Array, spare: int) -> Array:
-    """The low `spare` bits of neighboring keys whose other bits agree, as two rows."""
-    at = np.flatnonzero(keys[1:] ^ keys[:-1] < 1 << spare)
-    low = keys.astype(np.int32) & (1 << spare) - 1
-    return np.array([low.take(at), low[1:].take(at)])
+        return order, keys[order]
+    # With each key's index in its low bits, a plain sort does the job in a fifth of the time.
+    for block in blocks(len(keys)):
+        run = keys[block]
+        run <<= spare
+        run |= np.arange(block.start, block.start + len(run), dtype=np.uint64)
+    keys.sort()
+    order = keys.astype(np.int32)
+    order &= (1 << spare) - 1
+    keys >>= spare
+    return order, keys
 
 
 def components(count: int, a: Array, b: Array) -> Array:
