@@ -50,8 +50,10 @@ def _inputs(cosine: Cosine) -> list[Input]:
     return [party for party in cosine.parties if isinstance(party, Input)]
 
 
-def _say(table: Table, part: Part, meaning: str, reason: str, light: Input | None) -> None:
-    table.say_of_part(part, meaning, reason)
+def _say(
+    table: Table, part: Part, meaning: str, reason: str, light: Input | None, scale: float = 1.0
+) -> None:
+    table.say_of_part(part, meaning, reason, scale=scale)
     if light:
         table.owners.setdefault(part[0], light)
 
@@ -284,6 +286,4 @@ def _read_range(table: Table, distance: Value, light: Input | None) -> None:
     for part in bounds:
         is_nearer = part != bounds[0] and words.says(part[0], _NEARER)
         reason = "the light's distance is set against it"
-        table.say_of_part(part, "light_range", reason, scale=0.5 if is_nearer else 1.0)
-        if light:
-            table.owners.setdefault(part[0], light)
+        _say(table, part, "light_range", reason, light, scale=0.5 if is_nearer else 1.0)

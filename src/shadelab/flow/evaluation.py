@@ -199,7 +199,7 @@ class ExpressionEvaluator(ABC):
             return memory.unwritten(call.type)  # The driver refuses both.
         limits.require(len(memory.calls), limits.SYNTAX_DEPTH, "nested calls", memory.location)
         pairs = list(zip(function.parameters, call.arguments, strict=False))
-        written = {p for p, _ in pairs if p.qualifiers & {"out", "inout"}}
+        written = {p for p, _ in pairs if p.is_written_back}
         given = [self._fetch(a) if p in written else self.evaluate(a) for p, a in pairs]
         for (parameter, argument), slot in zip(pairs, given, strict=True):
             self._stand_at(argument.first)

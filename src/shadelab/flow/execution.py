@@ -132,7 +132,7 @@ def _changed(node: object) -> Iterator[s.Symbol]:
             targets = [node.operand]
         case s.Call(function=s.Function(parameters=parameters)):
             pairs = zip(parameters, node.arguments, strict=False)
-            targets = [argument for p, argument in pairs if p.qualifiers & {"out", "inout"}]
+            targets = [argument for p, argument in pairs if p.is_written_back]
     for target in targets:
         while isinstance(target, s.Member | s.Index | s.Swizzle):
             target = target.base

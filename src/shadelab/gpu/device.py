@@ -171,9 +171,7 @@ class Device:
         native = self._context.native
         native.UseProgram(vertices.program.gl.glo)
         native.BindVertexArray(vertices.gl.glo)
-        ends = np.cumsum(runs[:, 1] * self._context.software)
-        pieces = np.searchsorted(_FIRST_FLUSHES, ends) + ends // _LATER_FLUSHES
-        for piece in np.split(runs, np.flatnonzero(np.diff(pieces)) + 1):
+        for piece in _pieces(runs) if self._context.software else [runs]:
             offsets, counts = 12 * piece[:, 0].astype(np.intp), 3 * piece[:, 1].astype(np.int32)
             native.MultiDrawElements(
                 vertices.mode, counts.ctypes.data, _UINT, offsets.ctypes.data, len(piece)
@@ -220,3 +218,9 @@ class Device:
         gl.blend_func = (moderngl.SRC_ALPHA, rest, moderngl.ONE, rest)  # type: ignore[assignment]
         self._context.native.ColorMask(*[not raster.alpha_only] * 3, True)
         self._context.native.DepthMask(not (raster.blend or raster.alpha_only))
+
+
+def _pieces(runs: Array) -> list[Array]:
+    ends = np.cumsum(runs[:, 1])
+    flushes = np.searchsorted(_FIRST_FLUSHES, ends) + ends // _LATER_FLUSHES
+    return np.split(runs, np.flatnonzero(np.diff(flushes)) + 1)

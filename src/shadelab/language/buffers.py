@@ -33,7 +33,7 @@ def _written(unit: s.Unit) -> set[s.Symbol]:
                 targets.append(target)
             case s.Call(function=s.Function(parameters=parameters)):
                 pairs = zip(node.arguments, parameters, strict=False)
-                targets += [a for a, p in pairs if p.qualifiers & {"out", "inout"}]
+                targets += [a for a, p in pairs if p.is_written_back]
             case s.Call() if node.name.startswith("atomic"):
                 targets += node.arguments[:1]
     for target in targets:

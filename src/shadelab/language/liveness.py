@@ -20,7 +20,7 @@ def live_symbols(unit: s.Unit) -> set[s.Symbol]:
             case s.Evaluation(expression=s.Assignment(target=s.Name(symbol=target), value=value)):
                 pending.append((value, None if target.storage == "parameter" else target))
             case s.Call(function=s.Function() as function):
-                writes = any(p.qualifiers & {"out", "inout"} for p in function.parameters)
+                writes = any(p.is_written_back for p in function.parameters)
                 pending.append((node.arguments, None if writes else reader))
                 pending += [] if function in called else [(function.body, None)]
                 called.add(function)

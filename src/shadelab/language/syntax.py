@@ -35,6 +35,11 @@ class Symbol:
     generated: bool = False  # The user declared nothing here, so `location` is only nearby.
     mentions: list[int] = field(default_factory=list, repr=False)  # The tokens that name it.
 
+    @property
+    def is_written_back(self) -> bool:
+        """Whether this parameter's value goes back to the caller's variable."""
+        return not self.qualifiers.isdisjoint(("out", "inout"))
+
 
 @dataclass(eq=False)
 class Node:

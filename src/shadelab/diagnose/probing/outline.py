@@ -219,7 +219,7 @@ def _reached(unit: s.Unit) -> dict[s.Function, int]:
 def _written_arguments(call: s.Call) -> list[s.Expression]:
     if call.function:
         pairs = zip(call.arguments, call.function.parameters, strict=True)
-        return [given for given, parameter in pairs if parameter.qualifiers & {"out", "inout"}]
+        return [given for given, parameter in pairs if parameter.is_written_back]
     indices = (2, 3) if call.name in _WRITTEN_TWICE else _WRITTEN.get(call.name, ())
     return [call.arguments[index] for index in indices]
 
