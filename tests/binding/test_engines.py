@@ -287,3 +287,13 @@ def test_the_lit_side_is_brighter_than_the_shaded_one(renderer, code):
     row = renderer.render(scene).floats[24]
     red = np.clip(row[row[:, 3] == 1, 0], 0, 1)
     assert red[-2] > red[1] + 0.1
+
+
+@pytest.mark.parametrize("which", range(3))
+def test_a_variable_picks_the_sampler_that_it_names(renderer, which):
+    text = program("uniform sampler2D maps[3]; uniform int k;", "c = texture(maps[k], T).rgb;")
+    own = Shaders((ShaderFile(Path("a.glsl"), text),))
+    maps = {f"maps[{n}]": Texture(np.eye(3)[None, [n]]) for n in range(3)}
+    scene = sphere_scene([LAMP], shaders=own, textures=maps, uniforms={"k": which})
+    pixels = renderer.render(scene).floats
+    assert pixels[pixels[..., 3] == 1, :3].mean(axis=0) == pytest.approx(np.eye(3)[which], abs=0.01)

@@ -364,3 +364,9 @@ def test_a_wave_that_the_world_position_drives_leaves_the_matrices_their_roles()
     wave = "P = (model * p).xyz; N = normal; gl_Position = mvp * (p + vec4(0, sin(P.x), 0, 0));"
     meanings = {b.name: b.meaning for b in bind(program("uniform mat4 mvp;", wave)).bindings}
     assert (meanings["model"], meanings["mvp"]) == ("world_from_object", "clip_from_object")
+
+
+def test_a_fade_starts_before_it_ends():
+    lit = "dot(n, normalize(q - P)) * (1.0 - smoothstep(fadeStart, fadeEnd, distance(q, P)))"
+    given = values(program("uniform vec3 q; uniform float fadeStart, fadeEnd;", fragment=lit))
+    assert 0 < given["fadeStart"] < given["fadeEnd"]

@@ -161,3 +161,15 @@ def test_a_varying_that_nothing_writes_is_zero(draw):
 def test_a_default_argument_is_not_glsl():
     (fault,) = faults(frag="float f(float x = 1.0) { return x; } void main() {}")
     assert "no default value" in fault.message
+
+
+@pytest.mark.parametrize(
+    "write", ["sums[0] = 1", "sums[1]++", "atomicAdd(sums[0], 1)", "f(sums[2])"]
+)
+def test_only_a_buffer_that_is_not_written_becomes_a_uniform(write):
+    text = f"""#version 430
+        buffer A {{ int sums[]; }}; buffer B {{ float gains[]; }}; out vec4 c;
+        void f(out int x) {{ x = 1; }}
+        void main() {{ {write}; c = vec4(gains[0]); }}"""
+    storage = {s.name: s.storage for s in load({"a.frag": text}).units["fragment"].globals}
+    assert (storage["sums"], storage["gains"]) == ("buffer", "uniform")
