@@ -292,8 +292,10 @@ def test_overrides():
     assert bind(obj).graph is bind(MANY).graph
 
 
-def test_a_pragma_states_a_meaning_and_the_scene_overrides_it():
-    obj = program("uniform vec3 q;\n#pragma shadelab bind q eye_position@view", fragment="q - P")
+@pytest.mark.parametrize("gap", ["@", " ", " @ ", "\t"])
+def test_a_pragma_states_a_meaning_and_the_scene_overrides_it(gap):
+    pragma = f"#pragma shadelab bind q eye_position{gap}view"
+    obj = program(f"uniform vec3 q;\n{pragma}", fragment="q - P")
     assert meanings(obj)["q"] == "eye_position@view"
     assert meanings(replace(obj, bind={"q": "light_position"}))["q"] == "light_position@world"
 

@@ -1,5 +1,6 @@
 """Mesa accepts GLSL that other drivers refuse, so the reference compiler reads ours too."""
 
+import re
 import subprocess
 
 import pytest
@@ -23,3 +24,11 @@ def test_it_is_valid_core_glsl(tmp_path, name, switches):
     command = ["glslangValidator", "-l", *(file.path for file in files)]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("name", [*SHADINGS, "lines", "cover", "debug"])
+def test_it_keeps_to_the_characters_of_glsl(name):
+    """NVIDIA refuses others even in a pragma, where Mesa and the reference compiler do not."""
+    for file in program_files(name, {}):
+        code = re.sub("//.*", "", file.text)
+        assert re.findall(r"[^-\w\s.+/*%<>[\](){}^|&~=!:;,?#]", code, re.ASCII) == []

@@ -7,11 +7,11 @@ declaration on one line.
 import re
 from collections.abc import Iterable, Iterator
 
-from shadelab.binding.meanings import Binding, is_of_one_light, parse_meaning
+from shadelab.binding.meanings import Binding, from_pragma, is_of_one_light, parse_meaning
 from shadelab.errors import InputError
 from shadelab.language.types import builtin_type
 
-_PRAGMA = re.compile(r"^\s*#\s*pragma\s+shadelab\s+bind\s+(\w+)\s+([\w@]+)", re.MULTILINE)
+_PRAGMA = re.compile(r"^#pragma shadelab bind (\w+) ([\w ]+)", re.MULTILINE)
 _NUMBER = re.compile(r"^\s*#\s*define\s+(\w+)\s+(\d+)\b", re.MULTILINE)
 _DECLARATION = re.compile(
     r"^\s*(?:layout\s*\(.*?\)\s*)?(in|uniform)\s+(\w+)\s+(\w+)\s*(?:\[(\w+)\])?\s*;", re.MULTILINE
@@ -29,7 +29,7 @@ def declared_bindings(sources: Iterable[str]) -> tuple[Binding, ...]:
             raise InputError(f"a pragma binds `{name}`, which is not declared")
         keyword, type_name, _, length = declarations[name].groups()
         count = int(numbers.get(length) or length) if length else None
-        bindings += _elements(name, stated, keyword, type_name, count)
+        bindings += _elements(name, from_pragma(stated.split()), keyword, type_name, count)
     return tuple(bindings)
 
 

@@ -1,6 +1,7 @@
 """The vocabulary of bindings: what an attribute or a uniform can mean."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Literal
@@ -79,6 +80,11 @@ def is_of_one_light(meaning: str) -> bool:
     return meaning != "light_count" and not {"light", "attenuation", "cone", "half"}.isdisjoint(
         words
     )
+
+
+def from_pragma(words: Sequence[str]) -> str:
+    """A pragma may leave out the `@`, which is not a character of GLSL: NVIDIA refuses it."""
+    return "@".join(" ".join(words).replace("@", " ").split())
 
 
 def parse_meaning(text: str, where: object) -> tuple[str, Space | None]:

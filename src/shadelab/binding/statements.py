@@ -55,9 +55,9 @@ def read_statements(table: Table, program: Program, stated: Mapping[str, str]) -
         if pragma.words[:1] == ("bind",):
             if len(pragma.words) < 3:
                 raise InputError(
-                    f"{pragma.location}: write `#pragma shadelab bind NAME MEANING[@SPACE]`"
+                    f"{pragma.location}: write `#pragma shadelab bind NAME MEANING [SPACE]`"
                 )
-            text = "".join(pragma.words[2:])
+            text = meanings.from_pragma(pragma.words[2:])
             statements.append((pragma.words[1], text, str(pragma.location), "a pragma says so"))
     for name, text, where, reason in statements:
         meaning, space = parse_meaning(text, where)

@@ -17,8 +17,8 @@ uniform vec2 lightCone[MAX_LIGHTS];         // Cosines of the inner and outer ha
 uniform bool orthographic;
 #pragma shadelab bind lightCount light_count
 #pragma shadelab bind lightType light_type
-#pragma shadelab bind lightPosition light_position@view
-#pragma shadelab bind lightDirection light_direction@view
+#pragma shadelab bind lightPosition light_position view
+#pragma shadelab bind lightDirection light_direction view
 #pragma shadelab bind lightColor light_color
 #pragma shadelab bind lightIntensity light_intensity
 #pragma shadelab bind lightAmbient light_ambient

@@ -16,7 +16,7 @@ uniform float normalStrength;
 uniform mat3 normalMatrix;
 #pragma shadelab bind normalMap normal_map
 #pragma shadelab bind normalStrength normal_strength
-#pragma shadelab bind normalMatrix normal_matrix@view
+#pragma shadelab bind normalMatrix normal_matrix view
 
 // Interpolation leaves the tangent off the perpendicular; Gram-Schmidt puts it back.
 mat3 viewFromTangent(vec3 n) {

@@ -12,7 +12,7 @@ uniform mat4 clipFromView;
 uniform mat3 normalMatrix;  // The inverse transpose of viewFromObject.
 #pragma shadelab bind viewFromObject view_from_object
 #pragma shadelab bind clipFromView clip_from_view
-#pragma shadelab bind normalMatrix normal_matrix@view
+#pragma shadelab bind normalMatrix normal_matrix view
 
 out vec2 vUv;
 out vec4 vColor;
