@@ -19,6 +19,7 @@ from shadelab.geometry.flatten import flatten
 from shadelab.scene.mesh import Mesh
 
 AIM = 10
+SIDE = 709  # Vertices along a terrain.
 
 
 def meshes() -> Iterator[tuple[str, Mesh]]:
@@ -33,8 +34,19 @@ def meshes() -> Iterator[tuple[str, Mesh]]:
     )
     rough = positions + rng.normal(0, 3e-4, positions.shape).astype(np.float32)
     for name, points in (("planar quads", positions), ("rough", rough)):
-        yield name, Mesh(points, triangles)
-        yield f"{name}, shuffled", Mesh(points, rng.permutation(triangles))
+        yield f"torus, {name}", Mesh(points, triangles)
+        yield f"torus, {name}, shuffled", Mesh(points, shuffled(triangles, rng))
+    x, y = np.mgrid[:SIDE, :SIDE]
+    cells = (x * SIDE + y)[:-1, :-1].reshape(-1, 1)
+    triangles = np.add(cells, (0, SIDE, 1, SIDE, SIDE + 1, 1)).reshape(-1, 3)
+    for name, z in (("rough terrain", rng.random(x.shape)), ("one plane", 0 * x)):
+        yield name, Mesh(np.stack([x, y, z], -1, dtype=np.float32).reshape(-1, 3), triangles)
+
+
+def shuffled(triangles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """In any order, and each starting at any corner."""
+    corners = (rng.integers(3, size=(len(triangles), 1)) + np.arange(3)) % 3
+    return rng.permutation(np.take_along_axis(triangles, corners, axis=1))
 
 
 def incidence(mesh: Mesh) -> sparse.csr_array:
@@ -50,14 +62,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def main() -> int:
-    print(f"{'torus':24}{'vertices':>10}{'matching':>10}{'flatten':>10}{'ratio':>7}")
+    print(f"{'mesh':32}{'vertices':>10}{'matching':>10}{'flatten':>10}{'ratio':>7}")
     worst = 0.0
     for name, mesh in meshes():
         match = partial(maximum_bipartite_matching, incidence(mesh), perm_type="column")
         runs = [(seconds(match), seconds(partial(flatten, mesh))) for _ in range(7)]
         floor, ours = np.min(runs, axis=0)
         vertices = len(flatten(mesh).mesh.positions)
-        print(f"{name:24}{vertices:10,}{floor:9.3f}s{ours:9.3f}s{ours / floor:7.1f}", flush=True)
+        print(f"{name:32}{vertices:10,}{floor:9.3f}s{ours:9.3f}s{ours / floor:7.1f}", flush=True)
         worst = max(worst, ours / floor)
     return int(worst >= AIM)
 

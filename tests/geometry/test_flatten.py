@@ -73,6 +73,19 @@ def test_known_optima_are_reached_in_any_order_and_pose(mesh, triangles, optimum
         assert_same_surface(shuffled, result)
 
 
+@pytest.mark.parametrize("scrambled", [False, True])
+@pytest.mark.parametrize("roughness", [0, 0.002])
+def test_a_large_torus_is_near_the_optimum_and_within_the_bound(roughness, scrambled):
+    torus = drawn.torus(200, 150)
+    noise = np.random.default_rng(0).normal(0, roughness, torus.positions.shape)
+    torus = replace(torus, positions=torus.positions + noise)
+    torus = drawn.scrambled(torus, 0) if scrambled else torus
+    result = flatten(torus)
+    assert_same_surface(torus, result)
+    assert len(result.mesh.positions) <= promised_vertices(torus)
+    assert len(result.mesh.positions) <= (60_000 if roughness else 1.005 * 30_000)
+
+
 def test_a_cube_takes_eight_vertices_however_its_faces_are_cut():
     for diagonals in range(64):
         for seed in range(3):

@@ -12,6 +12,7 @@ from shadelab.geometry.matching import match
 from shadelab.scene.arrays import Array
 
 _SLACK = 0.005  # A share of the vertices that is not worth further matchings.
+_LARGE = 50_000  # Triangles, from which even the first matching must be worth its time.
 _EXACT_TRIANGLES = 200  # The most that are handed to the integer program.
 _EXACT_NODES = 20  # A limit on its search that, unlike one on time, gives repeatable results.
 
@@ -64,26 +65,31 @@ def _interior(triangles: Array, planes: Array, sizes: Array, degrees: Array) -> 
 
 def _contested(triangles: Array, planes: Array, sizes: Array, degrees: Array) -> Array:
     """The choice among vertices that several planes want, each in `degrees` triangles."""
-    count = len(degrees)
-    patches = _patches(triangles, planes, sizes)
-    chosen, left_over = _matched_patches(triangles, patches, count)
+    count, vertices = len(degrees), int(np.count_nonzero(degrees))
+    patches, hubs = _patches(triangles, planes, sizes)
     alone = np.arange(len(triangles))
     leads = patches == alone
-    if leads.all():
-        return chosen
-    vertices = int(np.count_nonzero(degrees))
-    copies = int(np.count_nonzero(leads & left_over))
-    idle = vertices - int(np.count_nonzero(leads & ~left_over))
-    # Any matching leaves over the triangles that outnumber the vertices, so this keeps the promise.
-    within_bound = copies <= max(len(triangles) - vertices, 0)
-    if within_bound and min(copies, idle) <= _SLACK * vertices:
+    wanted = int(np.count_nonzero(leads))
+
+    def suffices(served: int) -> bool:
+        """Whether to stop when so many patches have a vertex of their own."""
+        copies, idle = wanted - served, vertices - served
+        # Any matching leaves over the triangles that outnumber the vertices: hence the promise.
+        within_bound = copies <= max(len(triangles) - vertices, 0)
+        return within_bound and min(copies, idle) <= _SLACK * vertices
+
+    # In a grid, the patches repeat, and so their hubs seldom collide.
+    if len(hubs) >= _LARGE and suffices(int(np.count_nonzero(topology.is_used(hubs, count)))):
+        return hubs
+    chosen, left_over = _matched_patches(triangles, patches, hubs, count)
+    if leads.all() or suffices(int(np.count_nonzero(leads & ~left_over))):
         return chosen
 
     pieces = topology.components(count, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
     # The triangles of a patch may reach idle vertices one by one, though not together.
-    split, _ = _matched_patches(triangles, np.where(left_over, alone, patches), count)
-    chosen = _better(chosen, split, planes, pieces)
-    chosen = _better(chosen, _matched_patches(triangles, alone, count)[0], planes, pieces)
+    for smaller in (np.where(left_over, alone, patches), alone):
+        split, _ = _matched_patches(triangles, smaller, hubs, count)
+        chosen = _better(chosen, split, planes, pieces)
     return _better(chosen, _small_pieces_solved(triangles, planes, chosen, pieces), planes, pieces)
 
 
@@ -112,9 +118,12 @@ def _copies(chosen: Array, planes: Array, pieces: Array) -> Array:
     return np.bincount(pieces[vertices[1:][further]], minlength=len(pieces))
 
 
-def _patches(triangles: Array, planes: Array, sizes: Array) -> Array:
-    """Group coplanar triangles round common vertices. A patch is named by one of its triangles."""
-    patches = np.arange(len(planes))
+def _patches(triangles: Array, planes: Array, sizes: Array) -> tuple[Array, Array]:
+    """Group coplanar triangles round common vertices.
+
+    Returns each triangle's patch, named by one of its triangles, and the hub that they all have.
+    """
+    patches, hubs = np.arange(len(planes)), triangles[:, 0].copy()
     pairs = np.flatnonzero(sizes == 2)  # Quads, by far the most common case, need no search.
     leaders = np.empty(planes.max(initial=0) + 1, np.intp)
     quads = planes.take(pairs)
@@ -124,16 +133,19 @@ def _patches(triangles: Array, planes: Array, sizes: Array) -> Array:
         follows = mates != pairs[block]
         own, mates = pairs[block].compress(follows), mates.compress(follows)
         ours, theirs = (triangles.take(rows, axis=0).T.copy() for rows in (own, mates))
-        touch = (ours[:, None] == theirs).any(axis=(0, 1))
-        patches[own] = np.where(touch, mates, own)
+        common = (ours[:, None] == theirs).any(axis=0)
+        touch = common.any(axis=0)
+        hub = np.select(list(common), list(theirs)).compress(touch)
+        own, mates = own.compress(touch), mates.compress(touch)
+        patches[own], hubs[own], hubs[mates] = mates, hub, hub
 
     many = np.flatnonzero(sizes > 2)
-    _, fans = np.unique(planes[many] << 32 | triangles[many].T, return_inverse=True)
+    keys, fans = np.unique(planes[many] << 32 | triangles[many].T, return_inverse=True)
     fan_of_triangle = _cover(fans.reshape(3, -1))
-    leaders = np.empty(fans.size, np.intp)
+    leaders = np.empty(len(keys), np.intp)
     leaders[fan_of_triangle] = many
-    patches[many] = leaders[fan_of_triangle]
-    return patches
+    patches[many], hubs[many] = leaders[fan_of_triangle], keys[fan_of_triangle] & 0xFFFFFFFF
+    return patches, hubs
 
 
 def _cover(fans: Array) -> Array:
@@ -156,12 +168,14 @@ def _cover(fans: Array) -> Array:
     return picked
 
 
-def _matched_patches(triangles: Array, patches: Array, count: int) -> tuple[Array, Array]:
+def _matched_patches(
+    triangles: Array, patches: Array, hubs: Array, count: int
+) -> tuple[Array, Array]:
     """Each triangle's vertex under a maximum matching of patches, and whether it was left over."""
     leads = patches == np.arange(len(patches))
     if leads.all():
         chosen = match(triangles, np.ones(triangles.shape, bool), count)
-        return np.where(chosen < 0, triangles[:, 0], chosen), chosen < 0
+        return np.where(chosen < 0, hubs, chosen), chosen < 0
     leaders, followers = np.flatnonzero(leads), np.flatnonzero(~leads)
     rows = np.empty(len(patches), np.intp)
     rows[leaders] = np.arange(len(leaders))
@@ -172,11 +186,8 @@ def _matched_patches(triangles: Array, patches: Array, count: int) -> tuple[Arra
     a, b, c = triangles.take(followers, axis=0).T
     for place, option in enumerate(options.take(led, axis=0).T):
         common[led[(option != a) & (option != b) & (option != c)], place] = False
-    chosen = match(options, common, count)
-    left_over = chosen < 0
-    a, b, c = options.T
-    np.copyto(chosen, np.where(common[:, 0], a, np.where(common[:, 1], b, c)), where=left_over)
-    return chosen.take(rows), left_over.take(rows)
+    chosen = match(options, common, count).take(rows)
+    return np.where(chosen < 0, hubs, chosen), chosen < 0
 
 
 def _solved(triangles: Array, planes: Array) -> Array:
