@@ -160,6 +160,23 @@ def test_hlsl_is_shown_in_its_own_words(renderer):
     assert not [name for name in names if name.startswith(("param", "_"))]
 
 
+def test_hlsl_shows_the_clip_position_by_its_semantic(renderer):
+    scene = lit({"a.hlsl": HLSL})
+    by_name, by_semantic = (
+        show(scene, what, renderer=renderer).values for what in ("o.position", "SV_Position")
+    )
+    assert by_name.any()
+    assert_allclose(by_semantic, by_name, atol=1e-5)
+    with pytest.raises(InputError, match="did you mean `SV_Position`"):
+        show(scene, "gl_Position", renderer=renderer)
+
+
+@pytest.mark.parametrize("name", ["gl_PointSize", "gl_FragDepth"])
+def test_a_built_in_output_that_is_never_written_is_refused(renderer, name):
+    with pytest.raises(InputError, match=f"nothing gives `{name}` a value"):
+        show(lit(), f"2 * {name}", renderer=renderer)
+
+
 def test_values_pass_through_a_geometry_stage(renderer):
     scene = filled("color = vec4(uv, 0.0, 1.0);", more=GEOMETRY)
     for what, expected in {"doubled": 4 * UVS - 2, "moved": UVS, "color": UVS}.items():

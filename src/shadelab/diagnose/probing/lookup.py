@@ -153,8 +153,8 @@ class _Reading(NamedTuple):
 def _of_expression(outlines: list[Outline], typed: Typed, line: Location | None) -> Found:
     readings = []
     for outline in outlines:
-        # The parser knows the stage's built-in variables, even those that the shader never names.
-        unnamed = VARIABLES[outline.unit.stage].keys() - {n for o in outlines for n in o.scopes}
+        # The parser knows the stage's built-in inputs, even those that the shader never names.
+        unnamed = _builtin_inputs(outline) - {n for o in outlines for n in o.scopes}
         names = tuple(name for name in typed.names if name not in unnamed)
         meant = _meant(outline, names, line) if line else {}
         readings += [r for r in _readings(outline, names, meant) if not line or r.scopes == meant]
@@ -187,6 +187,12 @@ def _of_expression(outlines: list[Outline], typed: Typed, line: Location | None)
         bool(inner and "flat" in inner.symbol.qualifiers),
         tuple(dict.fromkeys(others)),
     )
+
+
+def _builtin_inputs(outline: Outline) -> set[str]:
+    return {
+        name for name, (storage, *_) in VARIABLES[outline.unit.stage].items() if storage == "in"
+    }
 
 
 def _shadows(reading: _Reading, outer: _Reading) -> bool:
@@ -243,7 +249,8 @@ def _unknown(name: str, known: dict[str, Scope], outline: Outline) -> AbsentErro
         f"{n}.{name}" for n, scope in known.items() if name in dict(scope.symbol.type.fields)
     ]
     code = map(without_comments, outline.sources.values())
-    if not members and any(re.search(rf"(?<![.\w]){name}\b", text) for text in code):
+    is_written = any(re.search(rf"(?<![.\w]){name}\b", text) for text in code)
+    if is_written and not members and not name.upper().startswith("SV_"):  # These take any case.
         kinds = "a function, a macro, " + "a constant, " * outline.is_hlsl
         return AbsentError(f"`{name}` is {kinds}or in code that never runs, so it cannot be shown")
     nearest = members or [n for n in known if n.lower() == name.lower()]
@@ -255,8 +262,11 @@ def _unknown(name: str, known: dict[str, Scope], outline: Outline) -> AbsentErro
 def _absence(outlines: list[Outline], typed: Typed, line: Location | None) -> InputError:
     known = {name: scopes[0] for o in reversed(outlines) for name, scopes in o.scopes.items()}
     for name in typed.names:
-        if name not in known and not any(name in VARIABLES[o.unit.stage] for o in outlines):
+        if name in known or any(name in _builtin_inputs(outline) for outline in outlines):
+            continue
+        if outlines[0].is_hlsl or not any(name in VARIABLES[o.unit.stage] for o in outlines):
             return _unknown(name, known, outlines[0])
+        return AbsentError(f"nothing gives `{name}` a value")
     if line:
         return InputError(f"{line}: `{typed.text}` cannot be seen from this line")
     places = ", ".join(f"`{n}` ({known[n].symbol.location})" for n in typed.names if n in known)

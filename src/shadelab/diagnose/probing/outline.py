@@ -62,6 +62,9 @@ class Outline:
         for symbol in filter(self.is_users, unit.globals):
             first = symbol.mentions[0] if symbol.mentions and not symbol.generated else 0
             self.scopes[symbol.name].append(Scope(symbol, first, len(unit.tokens), None))
+        for symbol in unit.globals if self.is_hlsl else ():
+            if symbol.name == "gl_Position":
+                self.scopes["SV_Position"].append(Scope(symbol, 0, len(unit.tokens), None))
         for function in unit.functions:
             if function.body:
                 self._add_scopes(function, function.body)
@@ -96,7 +99,7 @@ class Outline:
             is_given = symbol.storage in ("in", "uniform", "parameter") and self.is_used(symbol)
             is_given &= "out" not in symbol.qualifiers
             is_set = is_given or symbol in written or symbol.initializer
-            if is_set and (function is None or function in self.running):
+            if is_set and self.is_users(symbol) and (function is None or function in self.running):
                 for path, type in members(symbol.type):
                     if type.is_scalar or type.is_vector:
                         yield symbol.name + path, type, symbol.location
