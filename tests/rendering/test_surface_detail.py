@@ -77,6 +77,8 @@ def twin(layout, kind):
 
 def assert_alike(renderer, layout, kind, **placed):
     mesh, material = twin(LAYOUTS[layout], kind)
+    if placed.get("flip_v"):
+        mesh = replace(mesh, uvs=mesh.uvs * (1, -1) + (0, 1))
     for sun in SUNS:
         real, mapped = (
             renderer.render(sphere_scene([sun], FACING, size=(32, 32), **parts, **placed)).floats
@@ -106,6 +108,11 @@ def test_a_map_shades_like_real_bumps(renderer, layout, kind):
 )
 def test_mirrors_back_faces_and_other_shadings(renderer, kind, placed):
     assert_alike(renderer, "mirrored and turned", kind, **placed)
+
+
+@pytest.mark.parametrize("kind", ["tangent", "green down", "object", "height"])
+def test_flip_v_suits_a_model_whose_v_runs_down(renderer, kind):
+    assert_alike(renderer, "turned", kind, flip_v=True)
 
 
 def test_an_object_space_map_stretches_with_its_object(renderer):

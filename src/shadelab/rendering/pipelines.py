@@ -128,7 +128,7 @@ class BuiltinPipeline(Pipeline):
         return Draw(
             self._vertices(placement, raster.clockwise),
             self._materials[frame.material] | uniform_values(self._of_object, frame),
-            self._textures(placement, with_plain_normal_map(frame.material)),
+            self._textures(placement, with_plain_normal_map(frame.material, self.flip_v)),
             raster,
             self._view_values(frame),
             self._runs(placement),

@@ -33,12 +33,15 @@ def drawable_mesh(mesh: Mesh, tangents: bool, flat: Literal["first", "last"] | N
 
 
 @weakly_cached
-def with_plain_normal_map(material: Material) -> Material:
-    """`material`, with its height map or odd normal map turned into a plain, green-up one."""
+def with_plain_normal_map(material: Material, upside_down: bool = False) -> Material:
+    """`material`, with its height map or odd normal map made a plain one, with green along +v.
+
+    Slopes turn over with an image that is laid on `upside_down`, or hills would become saddles.
+    """
     if material.normal_map is None and material.height_map is not None:
-        plain = _from_height(material.height_map)
+        plain = _from_height(material.height_map, upside_down)
     elif material.normal_map and material.normal_space == "tangent":
-        plain = _plain(material.normal_map, material.normal_green)
+        plain = _plain(material.normal_map, (material.normal_green == "down") != upside_down)
     else:
         return material
     if plain is material.normal_map:
@@ -47,14 +50,14 @@ def with_plain_normal_map(material: Material) -> Material:
 
 
 @weakly_cached
-def _from_height(texture: Texture) -> Texture:
+def _from_height(texture: Texture, flipped: bool) -> Texture:
     from shadelab.geometry.normal_maps import from_height
 
-    return from_height(texture)
+    return from_height(texture, green="down" if flipped else "up")
 
 
 @weakly_cached
-def _plain(texture: Texture, green: str) -> Texture:
+def _plain(texture: Texture, flipped: bool) -> Texture:
     from shadelab.geometry.map_inspection import decode, inspect_map
     from shadelab.geometry.normal_maps import flip_green
 
@@ -62,7 +65,7 @@ def _plain(texture: Texture, green: str) -> Texture:
     if decode(texture.pixels[::16, ::16])[..., -1].mean() < 0 and inspect_map(texture).two_channel:
         log.info("%s has no blue, so z is rebuilt", texture.path or "a normal map")
         texture = replace(texture, pixels=decode(texture.pixels, two_channel=True) / 2 + 0.5)
-    return flip_green(texture) if green == "down" else texture
+    return flip_green(texture) if flipped else texture
 
 
 def warn_of_unshaded_detail(part: Part) -> None:

@@ -53,7 +53,7 @@ class Subject(NamedTuple):
         """Numbers must not be blended, so the nearest surface wins even if it is a veil."""
         placement = self.placement
         if not placement.object.shaders:  # The built-in shadings take only green-up normal maps.
-            material = with_plain_normal_map(placement.frame.material)
+            material = with_plain_normal_map(placement.frame.material, self.flip_v)
             placement = replace(placement, frame=replace(placement.frame, material=material))
         draw = pipeline.draw(placement)
         raster = draw.raster._replace(blend=False)
