@@ -85,3 +85,15 @@ def test_useless_uvs_still_give_a_usable_frame(fill):
 def test_a_files_own_tangents_are_kept():
     mesh = replace(shapes.plane(), tangents=[(0, 1, 0, -1)] * 4)
     assert with_tangents(mesh) is mesh
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [((0, 0, 0, 1), (1, 0, 0, 1)), ((0, 0, -2, 1), (1, 0, 0, 1)), ((0, 1, 0, 0), (0, 1, 0, 1))],
+    ids=["zero", "along the normal", "no handedness"],
+)
+def test_a_tangent_that_gives_no_frame_is_computed_and_the_rest_are_kept(given, wanted, caplog):
+    sound = [(0, -1, 0, -1)] * 3
+    mesh = with_tangents(replace(shapes.plane(), tangents=[given, *sound]))
+    np.testing.assert_allclose(mesh.tangents, [wanted, *sound], atol=1e-6)
+    assert "1 of a mesh's 4 tangents" in caplog.text

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shadelab.errors import log
 from shadelab.geometry import topology
 from shadelab.geometry.normals import with_normals
 from shadelab.scene.arrays import Array, dot, unit
@@ -23,10 +24,10 @@ def with_tangents(mesh: Mesh) -> Mesh:
     still a unit vector perpendicular to the normal.
     """
     mesh = with_normals(mesh)
-    if mesh.tangents is not None:
-        return mesh
     assert mesh.normals is not None
     normals = unit(np.nan_to_num(mesh.normals, posinf=0, neginf=0))
+    if mesh.tangents is not None:
+        return _mended(mesh, mesh.tangents, normals)
     if mesh.uvs is None or not len(mesh.triangles):
         return replace(mesh, tangents=_frames(normals, np.zeros_like(normals), 1))
 
@@ -45,6 +46,28 @@ def with_tangents(mesh: Mesh) -> Mesh:
     # A fan is labeled by one of its corners, whose triangle has the fan's handedness.
     tangents = _frames(normals[sources], directions, signs[fan_of_vertex // 3])
     return topology.reindexed(mesh, sources, corners, tangents=tangents)
+
+
+def _mended(mesh: Mesh, tangents: Array, normals: Array) -> Mesh:
+    """`mesh`, with computed values wherever its own `tangents` give no frame."""
+    across = np.cross(unit(tangents[:, :3]), normals)
+    aimed = (dot(across, across) > 1e-8) | ~normals.any(axis=1)
+    usable = np.column_stack([aimed, aimed, aimed, tangents[:, 3] != 0])
+    if usable.all():
+        return mesh
+    log.warning(
+        "%d of a mesh's %d tangents are zero, lie along the normal or have w = 0; "
+        "those were computed",
+        np.count_nonzero(~usable.all(axis=1)),
+        len(usable),
+    )
+    computed = with_tangents(replace(mesh, tangents=None))
+    assert computed.tangents is not None
+    sources = np.zeros(len(computed.positions), np.intp)
+    sources[computed.triangles] = mesh.triangles
+    return replace(
+        computed, tangents=np.where(usable[sources], tangents[sources], computed.tangents)
+    )
 
 
 def _corner_shares(mesh: Mesh, normals: Array, uvs: Array) -> tuple[Array, Array, Array]:
