@@ -96,6 +96,18 @@ def test_glb_keeps_materials_and_other_formats_say_that_they_do_not(capsys):
     assert "no materials" in capsys.readouterr().err
 
 
+def test_glb_keeps_strengths_and_unlit_parts():
+    glowing = Material(
+        emissive=(4, 2, 0.5), occlusion_map=Texture(np.ones((1, 1))), occlusion_strength=0.25
+    )
+    parts = (Part(shapes.cube(), glowing), Part(shapes.cube(), glowing, shading="unlit"))
+    write_mesh("two.glb", Model(parts))
+    assert run("flatten two.glb -o flat.glb") == 0
+    lit, unlit = read_model("flat.glb").parts
+    assert (lit.material.emissive, lit.material.occlusion_strength) == ((4, 2, 0.5), 0.25)
+    assert (lit.shading, unlit.shading) == ("pbr", "unlit")
+
+
 def test_a_height_map_goes_through_every_conversion_and_back(capsys):
     def inspected(name):
         assert run(f"normalmap inspect {name} --json") == 0

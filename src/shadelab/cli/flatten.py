@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     keeps_parts = mesh_suffix(args.output) == ".glb"
     model = open_model(args.model)
     # Parts are moved into place first: undoing a mirror afterward would move the provoking corner.
-    parts = [Part(placed(part), part.material, name=part.name) for part in model.parts]
+    parts = [Part(placed(p), p.material, shading=p.shading, name=p.name) for p in model.parts]
     before = [part.mesh for part in model.parts]
     if not keeps_parts:
         parts = [Part(merged([part.mesh for part in parts]))]

@@ -4,7 +4,7 @@ import io
 import json
 import struct
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +108,8 @@ class _Glb:
     def __init__(self, parts: Sequence[Part]) -> None:
         self._lists: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._binary = bytearray()
-        self._written: dict[Material | Texture, int] = {}
+        self._written: dict[Hashable, int] = {}
+        self._extensions: set[str] = set()
         self._add("scenes", nodes=[self._node(part) for part in parts])
 
     def encoded(self) -> bytes:
@@ -117,6 +118,7 @@ class _Glb:
             "scene": 0,
             "buffers": [{"byteLength": len(self._binary)}],
             **self._lists,
+            **({"extensionsUsed": sorted(self._extensions)} if self._extensions else {}),
         }
         text = json.dumps(document, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
@@ -161,15 +163,17 @@ class _Glb:
         primitive = {
             "attributes": attributes,
             "indices": self._accessor(indices.reshape(-1, 1), _INDEX_BUFFER),
-            "material": self._material(part.material, has_uvs=mesh.uvs is not None),
+            "material": self._material(
+                part.material, part.shading == "unlit", has_uvs=mesh.uvs is not None
+            ),
         }
         index = self._add("meshes", primitives=[primitive])
         return self._add("nodes", mesh=index, name=part.name, translation=origin.tolist())
 
-    def _material(self, material: Material, has_uvs: bool) -> int:
-        """What glTF's core model can hold of `material`."""
-        if has_uvs and material in self._written:
-            return self._written[material]
+    def _material(self, material: Material, unlit: bool, has_uvs: bool) -> int:
+        """What glTF can hold of `material`."""
+        if (key := (material, unlit, has_uvs)) in self._written:
+            return self._written[key]
 
         def maps(**textures: Texture | None) -> dict[str, Any]:
             present = {name: each for name, each in textures.items() if each and has_uvs}
@@ -183,18 +187,25 @@ class _Glb:
             baseColorTexture=material.diffuse_map,
             metallicRoughnessTexture=material.metallic_roughness_map,
         )
-        index = self._add(
+        more = maps(emissiveTexture=material.emissive_map, occlusionTexture=material.occlusion_map)
+        if "occlusionTexture" in more:
+            more["occlusionTexture"]["strength"] = float(np.clip(material.occlusion_strength, 0, 1))
+        extensions: dict[str, Any] = {"KHR_materials_unlit": {}} if unlit else {}
+        glow = 1.0 if unlit else max(1.0, *material.emissive)  # glTF forbids the two together.
+        if glow > 1:
+            extensions["KHR_materials_emissive_strength"] = {"emissiveStrength": glow}
+        self._extensions.update(extensions)
+        self._written[key] = self._add(
             "materials",
             pbrMetallicRoughness=surface,
-            emissiveFactor=np.clip(material.emissive, 0, 1).tolist(),
+            emissiveFactor=np.clip(np.divide(material.emissive, glow), 0, 1).tolist(),
             alphaMode=material.alpha_mode.upper(),
             doubleSided=True,
             **({"alphaCutoff": material.alpha_cutoff} if material.alpha_mode == "mask" else {}),
-            **maps(emissiveTexture=material.emissive_map, occlusionTexture=material.occlusion_map),
+            **({"extensions": extensions} if extensions else {}),
+            **more,
         )
-        if has_uvs:
-            self._written[material] = index
-        return index
+        return self._written[key]
 
     def _texture(self, texture: Texture) -> int:
         if texture not in self._written:
