@@ -129,6 +129,16 @@ def test_a_height_map_goes_through_every_conversion_and_back(capsys):
     assert np.abs(back - start).max() <= 1
 
 
+@pytest.mark.parametrize(("shape", "is_wrong"), [("plane", False), ("sphere", True)])
+def test_an_object_space_map_may_center_on_z_if_the_model_faces_it(shape, is_wrong, capsys):
+    write_waves("height.png")
+    assert run("normalmap from-height height.png -o map.png --green down") == 0
+    status = run(f"check {shape} --texture normal_map=map.png --material normal_space=object")
+    printed = capsys.readouterr()
+    assert (status == 1) == ("normal-map-image" in printed.out) == is_wrong
+    assert ("is no object-space" in printed.err) == is_wrong
+
+
 def test_sixteen_bits_are_written_on_request(tmp_path):
     write_waves("height.png")
     assert run("normalmap from-height height.png -o deep.png --bits 16") == 0

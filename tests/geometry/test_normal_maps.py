@@ -226,3 +226,29 @@ def test_a_map_saved_with_gamma_is_named():
     report = inspect(as_bytes(from_height(hills(), 2).pixels ** (1 / 2.2)))
     assert report.kind == "none"
     assert "sRGB" in report.reason
+
+
+@pytest.mark.parametrize("stored", ["8 bits", "JPEG"])
+@pytest.mark.parametrize("strength", [20, 60])
+@pytest.mark.parametrize("green", ["up", "down"])
+def test_a_steep_map_is_still_in_tangent_space(stored, strength, green):
+    report = inspect(STORED[stored](from_height(hills(blur=8), strength, green=green).pixels))
+    assert (report.kind, report.green) == ("tangent", green)
+
+
+@pytest.mark.parametrize("z", [0, 0.3])
+def test_the_object_space_map_of_a_tube_or_a_cone_is_no_steep_map(z):
+    angle = 2 * np.pi * centers(128, 128)[0]
+    normals = unit(np.dstack([np.cos(angle), np.sin(angle), np.full_like(angle, z)]))
+    assert inspect(as_bytes(0.5 + normals / 2)).kind == "object"
+
+
+def test_baking_warns_of_a_map_that_is_not_as_stated(caplog):
+    down = from_height(hills(), 2, green="down")
+    to_object(down, shapes.torus(), green="down")
+    to_tangent(down, shapes.plane())  # On a plane, this is an object-space map too.
+    assert not caplog.records
+    to_object(down, shapes.torus())
+    assert "pass `--green down`" in caplog.text
+    to_tangent(down, shapes.torus())
+    assert "does not look like a normal map in object space" in caplog.text

@@ -110,7 +110,7 @@ def overridden(scene: Scene, args: Namespace, keep_shaders: bool = False) -> Sce
     elif args.shading not in (None, "flat"):
         log.warning("--shading %s has no effect, since shaders of your own are named", args.shading)
     if material.normal_map:
-        _warn_of_wrong_kind(material.normal_map, material.normal_space)
+        _warn_of_wrong_kind(material.normal_map, material.normal_space, objects)
     scene = replace(
         scene,
         objects=tuple(_object(obj, args, material, textures) for obj in objects),
@@ -164,10 +164,11 @@ def _material(args: Namespace, textures: dict[str, Texture]) -> Material:
     return Material(**given)
 
 
-def _warn_of_wrong_kind(normal_map: Texture, space: str) -> None:
-    from shadelab.geometry.map_inspection import inspect_map
+def _warn_of_wrong_kind(normal_map: Texture, space: str, objects: list[Object]) -> None:
+    from shadelab.geometry.map_inspection import fits, inspect_map
 
-    if (report := inspect_map(normal_map)).kind != space:
+    meshes = (part.mesh for obj in objects for part in obj.parts)
+    if not fits(report := inspect_map(normal_map), space, meshes):
         log.warning("%s is no %s-space normal map: %s", normal_map.path, space, report.reason)
 
 

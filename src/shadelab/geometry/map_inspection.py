@@ -1,12 +1,15 @@
 """What an image holds, judged by its pixels: heights, normals in some space, or neither."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from shadelab.geometry.normals import face_normals
 from shadelab.scene.arrays import Array, dot, unit
 from shadelab.scene.material import Texture
+from shadelab.scene.mesh import Mesh
 
 Green: TypeAlias = Literal["up", "down"]
 
@@ -36,6 +39,10 @@ def inspect_map(image: Texture | Array) -> MapReport:
     if evidence := _tangent_evidence(vectors, two_channel):
         green, why = _green(pixels, two_channel)
         return MapReport("tangent", green, f"{evidence}; {why}", two_channel)
+    if _is_steep(vectors):
+        green, why = _green(pixels, two_channel=False)
+        if green:  # A cone's object-space map is steep too, but is no height field.
+            return MapReport("tangent", green, f"its colors decode to steep unit vectors; {why}")
     if _gamma_encoded(vectors):
         return MapReport(
             "none",
@@ -54,6 +61,13 @@ def inspect_map(image: Texture | Array) -> MapReport:
     if _spread(vectors[_length_errors(vectors) < 0.1]) < 0.01:
         return MapReport("none", None, "its few colors do not center on (0.5, 0.5, 1)")
     return MapReport("object", None, f"{share}, which point all round rather than along +Z")
+
+
+def fits(report: MapReport, space: str, meshes: Iterable[Mesh]) -> bool:
+    """Whether the inspected image can be a normal map in `space` for these meshes."""
+    if (report.kind, space) == ("tangent", "object"):  # The two look alike where all faces +Z.
+        return all(face_normals(mesh)[:, 2].sum() >= 0.4 * len(mesh.triangles) for mesh in meshes)
+    return report.kind == space
 
 
 def as_texture(image: Texture | Array) -> Texture:
@@ -130,6 +144,13 @@ def _tangent_evidence(vectors: Array, two_channel: bool) -> str | None:
     if lean < max(0.1, 0.8 * variety) and together < 0.6 and (z.mean() > 0.8 or variety > 0.1):
         return "its colors decode to vectors round +Z, though not of unit length"
     return None
+
+
+def _is_steep(vectors: Array) -> bool:
+    """Whether these are unit vectors that lean every way, and never behind the surface."""
+    centered = np.hypot(*vectors[:, :2].mean(axis=0)) < 0.15
+    exact = np.quantile(_length_errors(vectors), 0.9) < 0.06
+    return bool(centered and exact and np.mean(vectors[:, 2] > -_STEP) > 0.99)
 
 
 def _gamma_encoded(vectors: Array) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from shadelab.errors import log
 from shadelab.geometry.baking import bake
-from shadelab.geometry.map_inspection import Green, as_texture, decode
+from shadelab.geometry.map_inspection import Green, as_texture, decode, fits
 from shadelab.geometry.map_inspection import inspect_map as inspect
 from shadelab.scene.arrays import Array, dot, unit
 from shadelab.scene.material import Texture
@@ -67,7 +67,7 @@ def to_object(
         x, y, z = (normals * signs).T[..., None]
         return unit(x * tangent + y * bitangent + z * normal)
 
-    return _converted(image, mesh, "tangent", convert)
+    return _converted(image, mesh, "tangent", green, convert)
 
 
 def to_tangent(
@@ -80,30 +80,36 @@ def to_tangent(
         along = [dot(normals, axis) for axis in (tangent, bitangent, normal)]
         return unit(np.stack(along, axis=1) * signs)
 
-    return _converted(image, mesh, "object", convert)
+    return _converted(image, mesh, "object", green, convert)
 
 
 def _converted(
     image: Texture | Array,
     mesh: Mesh | Sequence[Mesh],
     space: str,
+    green: Green,
     convert: Callable[[Array, Array, Array, Array], Array],
 ) -> Texture:
     """Pass each texel of a map in `space` through `convert`, with the surface's frame there."""
     texture = _colored(image)
-    report = inspect(texture)
-    # An object-space map of a surface that faces +Z looks just like a tangent-space one.
-    if report.kind not in (space, "tangent"):
-        log.warning("%s does not look like a normal map in %s space: %s",
-                    texture.path or "the image", space, report.reason)  # fmt: skip
+    meshes = list(mesh) if isinstance(mesh, Sequence) else [mesh]
+    require(all(isinstance(each, Mesh) for each in meshes), "`mesh` must be a Mesh, or several")
+    report, name = inspect(texture), texture.path or "the image"
+    if not fits(report, space, meshes):
+        log.warning(
+            "%s does not look like a normal map in %s space: %s", name, space, report.reason
+        )
+    elif space == "tangent" and report.green not in (None, green):
+        log.warning(
+            "%s was baked as green %s, but its green points %s; pass `--green %s`",
+            name, green, report.green, report.green,
+        )  # fmt: skip
     colors = texture.pixels.reshape(-1, texture.pixels.shape[2])
 
     def shade(texels: Array, tangent: Array, bitangent: Array, normal: Array) -> Array:
         normals = decode(colors.take(texels, axis=0), report.two_channel)
         return convert(normals, tangent, bitangent, normal)
 
-    meshes = list(mesh) if isinstance(mesh, Sequence) else [mesh]
-    require(all(isinstance(each, Mesh) for each in meshes), "`mesh` must be a Mesh, or several")
     pixels = _encode(bake(meshes, texture, shade))
     if texture.pixels.shape[2] == 4:  # Alpha often holds height or gloss.
         pixels = np.dstack([pixels, Texture(texture.pixels[..., 3]).floats()])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shadelab.binding.bind import BoundShader
 from shadelab.diagnose.report import Finding, Proof, Severity
 from shadelab.flow.graph import ancestors
-from shadelab.geometry.map_inspection import inspect_map
+from shadelab.geometry.map_inspection import fits, inspect_map
 from shadelab.geometry.mesh_faults import find_faults
 from shadelab.scene.material import Material, Texture
 from shadelab.scene.model import Model
@@ -49,15 +49,16 @@ def image_findings(obj: Object, bound: BoundShader | None) -> Iterator[Finding]:
     given = [b.texture for b in (bound.bindings if bound else ()) if b.meaning == "normal_map"]
     images = {material.normal_map: material for material in materials}
     for texture, material in (images | dict.fromkeys(given, obj.material)).items():
-        if texture and (verdict := _judge(texture, material)):
+        if texture and (verdict := _judge(texture, material, obj)):
             severity, message, fix = verdict
             file = str(texture.path or "normal map")
             yield Finding("normal-map-image", severity, file, 0, message, fix, _proof=Proof(obj))
 
 
-def _judge(texture: Texture, material: Material) -> tuple[Severity, str, str] | None:
+def _judge(texture: Texture, material: Material, obj: Object) -> tuple[Severity, str, str] | None:
     report, space = inspect_map(texture), material.normal_space
-    if report.kind != space:
+    wearing = [part for part in obj.parts if part.material.normal_map is texture] or obj.parts
+    if not fits(report, space, (part.mesh for part in wearing)):
         fixes = {
             "height": "give it as `height_map`, or convert it: `shadelab normalmap from-height`",
             "none": "give the model's normal map in its place",
@@ -67,7 +68,7 @@ def _judge(texture: Texture, material: Material) -> tuple[Severity, str, str] | 
             f"it is used as {_KINDS[space]}, but is {_KINDS[report.kind]}: {report.reason}",
             fixes.get(report.kind, f'set the material\'s normal_space = "{report.kind}"'),
         )
-    if report.green and report.green != material.normal_green:
+    if space == "tangent" and report.green and report.green != material.normal_green:
         return (
             "error",
             f"its green points {report.green}, but it is read as {material.normal_green}",
