@@ -82,6 +82,14 @@ def test_flatten_puts_mirrored_parts_in_place_with_their_fronts_out(suffix, monk
         np.testing.assert_allclose(mesh.normals[mesh.triangles[:, 2]], drawn.true_normals(mesh))
 
 
+@pytest.mark.parametrize("provoking", ["first", "last"])
+def test_drawing_a_flattened_model_smooth_names_the_remedy(provoking, capsys):
+    assert run(f"flatten torus -o flat.ply --provoking {provoking}") == 0
+    for flags, is_smeared in [("", True), ("--shading flat", False)]:
+        assert run(f"render flat.ply -o flat.png --size 32x32 {flags}") == 0
+        assert ("pass `--shading flat`" in capsys.readouterr().err) == is_smeared
+
+
 def test_glb_keeps_materials_and_other_formats_say_that_they_do_not(capsys):
     pixels = np.random.default_rng(0).integers(256, size=(2, 3, 3), dtype=np.uint8)
     paint = Material(diffuse=(1, 0.5, 0), diffuse_map=Texture(pixels, wrap=("clamp", "mirror")))

@@ -7,14 +7,13 @@ from typing import Literal
 import numpy as np
 
 from shadelab.geometry import topology
-from shadelab.geometry.normals import face_normals
+from shadelab.geometry.normals import PROVOKING_CORNER, face_normals, flattened_for
 from shadelab.geometry.winding import Winding, judge_winding
 from shadelab.scene.arrays import Array, dot, unit
 from shadelab.scene.mesh import Mesh
 
 Severity = Literal["error", "warning", "note"]
 
-_PROVOKING_CORNER = {"first": 0, "last": 2}
 _HARD_EDGE = np.cos(np.radians(80))
 _BENT = np.cos(np.radians(25))  # A normal this far off its face shows as a smear.
 _SMEARED_SHARE = 0.3  # Of the area. Every low-polygon organic model has some such edges.
@@ -100,7 +99,7 @@ def _normal_faults(
     surface: _Surface, normals: Array, cosines: Array, provoking: str | None
 ) -> Iterator[MeshFault]:
     """`cosines` holds, for each corner, that of the angle between its normal and its face's."""
-    made_for = _flattened_for(cosines)
+    made_for = flattened_for(cosines)
     if not made_for:
         yield from _length_faults(surface, normals, surface.triangles)
         yield from _flipped(surface, cosines, len(normals))
@@ -108,7 +107,7 @@ def _normal_faults(
         return
     convention = provoking if provoking in made_for else made_for[0]
     yield from _length_faults(
-        surface, normals, surface.triangles[:, [_PROVOKING_CORNER[convention]]]
+        surface, normals, surface.triangles[:, [PROVOKING_CORNER[convention]]]
     )
     if provoking != convention:
         use = f"the {provoking} vertex provokes" if provoking else "they are interpolated"
@@ -121,18 +120,10 @@ def _normal_faults(
             + (
                 f", or convert the model with `shadelab flatten --provoking {provoking}`"
                 if provoking
-                else ", and hand the normal to the fragment shader in a `flat` varying"
+                else ", and hand the normal to the fragment shader in a `flat` varying; "
+                "for a built-in shading, pass `--shading flat`"
             ),
         )
-
-
-def _flattened_for(cosines: Array) -> list[str]:
-    """The conventions whose corner has the face's normal everywhere, while other corners do not."""
-    exact = cosines > 1 - 1e-5
-    if exact.mean() > 0.95 or np.mean(cosines < 0.999) < 0.01:
-        return []
-    # Slivers are allowed for: rounding their corners turns their normals.
-    return [name for name, corner in _PROVOKING_CORNER.items() if exact[:, corner].mean() > 0.99]
 
 
 def _length_faults(surface: _Surface, normals: Array, corners: Array) -> Iterator[MeshFault]:

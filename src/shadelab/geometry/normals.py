@@ -11,6 +11,7 @@ from shadelab.scene.mesh import Mesh
 
 #: Degrees. A hexagonal prism (60) stays sharp; an octagonal one (45) passes for a cylinder.
 CREASE = 55.0
+PROVOKING_CORNER = {"first": 0, "last": 2}
 _FOLD = 179.0  # Even in a smoothing group, the two sides of a sheet must not cancel.
 _UP = (0.0, 0.0, 1.0)  # For vertices that no triangle gives a direction.
 
@@ -49,6 +50,18 @@ def _face_blocks(mesh: Mesh) -> Iterator[tuple[slice, tuple[Array, Array], Array
         area = np.sqrt(dot(across.T, across.T))
         area[area <= 1e-12 * (dot(ab.T, ab.T) + dot(bc.T, bc.T))] = np.inf
         yield block, (ab, bc), across, area
+
+
+def flattened_for(cosines: Array) -> list[str]:
+    """The conventions whose corner has the face's normal everywhere, while other corners do not.
+
+    `cosines` holds, for each corner, that of the angle between its normal and its face's.
+    """
+    exact = cosines > 1 - 1e-5
+    if exact.mean() > 0.95 or np.mean(cosines < 0.999) < 0.01:
+        return []
+    # Slivers are allowed for: rounding their corners turns their normals.
+    return [name for name, corner in PROVOKING_CORNER.items() if exact[:, corner].mean() > 0.99]
 
 
 def faceted(mesh: Mesh) -> Mesh:

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from shadelab.errors import log
-from shadelab.geometry.normals import faceted, with_normals
+from shadelab.geometry.normals import faceted, flattened_for, with_normals
 from shadelab.rendering.caching import weakly_cached
-from shadelab.scene.arrays import dot
+from shadelab.scene.arrays import dot, unit
 from shadelab.scene.material import MAPS, Material, Texture
 from shadelab.scene.mesh import Mesh
 from shadelab.scene.model import Part
@@ -85,15 +85,23 @@ def _note_unused(bumps: Texture) -> None:
 
 @weakly_cached
 def _warn_of_bad_normals(mesh: Mesh) -> None:
-    """A file's own normals are kept, so say when they are why the model comes out dark."""
+    """A file's own normals are kept, so say when they are why the model comes out wrong."""
     if mesh.normals is None:
         return
     triangles = mesh.triangles[:: len(mesh.triangles) // _SAMPLED_TRIANGLES + 1]
     a, b, c = mesh.positions[triangles.T].astype(float)
     normals = np.nan_to_num(mesh.normals[triangles], posinf=0, neginf=0)
+    faces = np.cross(b - a, c - a)
+    solid = faces.any(axis=1)
+    if solid.any() and flattened_for(dot(unit(normals[solid]), unit(faces[solid])[:, None])):
+        log.warning(
+            "a mesh's normals were made for flat shading, and smear when they are interpolated; "
+            "pass `--shading flat`"
+        )
+        return
     faults = {
         "are zero": ~normals.any(axis=(1, 2)),
-        "point against the winding": dot(np.cross(b - a, c - a), normals.sum(axis=1)) < 0,
+        "point against the winding": dot(faces, normals.sum(axis=1)) < 0,
     }
     for fault, found in faults.items():
         if found.mean() > _NOTICEABLE:
