@@ -149,8 +149,8 @@ def _tangent_evidence(vectors: Array, two_channel: bool) -> str | None:
 def _is_steep(vectors: Array) -> bool:
     """Whether these are unit vectors that lean every way, and never behind the surface."""
     centered = np.hypot(*vectors[:, :2].mean(axis=0)) < 0.15
-    exact = np.quantile(_length_errors(vectors), 0.9) < 0.06
-    return bool(centered and exact and np.mean(vectors[:, 2] > -_STEP) > 0.99)
+    close = np.median(_length_errors(vectors)) < 0.06
+    return bool(centered and close and np.mean(vectors[:, 2] > -0.1) > 0.95)
 
 
 def _gamma_encoded(vectors: Array) -> bool:
