@@ -50,7 +50,13 @@ def _subjects(obj: Object) -> list[Object]:
         return [obj]
     shadings = dict.fromkeys(part.shading for part in obj.parts)
     log.info("no shader of yours is named, so the built-in %s is checked", " and ".join(shadings))
-    return [replace(obj, shaders=as_shaders(shading)) for shading in shadings]
+    switches = {"NORMAL_MAP": 2} if _has_object_space_map(obj) else {}
+    return [replace(obj, shaders=as_shaders(shading, switches)) for shading in shadings]
+
+
+def _has_object_space_map(obj: Object) -> bool:
+    materials = [obj.material, *(part.material for part in obj.parts)]
+    return any(material.normal_space == "object" for material in materials)
 
 
 def _program_key(obj: Object) -> object:
@@ -88,9 +94,8 @@ def _check_shader(
 
 def _examine(device: Device, obj: Object, bound: BoundShader) -> Examination | str:
     """An examination, or why there is none to trust."""
-    materials = [obj.material, *(part.material for part in obj.parts)]
     try:
-        examination = examine(device, bound, any(m.normal_space == "object" for m in materials))
+        examination = examine(device, bound, _has_object_space_map(obj))
     except ShaderError as refusal:
         return f"the driver refused it once instrumented: {refusal.diagnostics[0].message}"
     runs = [evidence.base for evidence in examination.evidence]
