@@ -189,4 +189,6 @@ def test_each_mipmap_is_the_mean_of_the_texels_under_it(device, shape):
     for level in range(max(shape[:2]).bit_length()):
         mean = texels[::-1][: 2**level, : 2**level, :3].mean(axis=(0, 1))
         found = drawn(device, Draw(vertices, {"level": level}, textures))[0, 0, :3]
-        assert np.abs(255 * found - mean).max() < 1
+        # Elsewhere the driver makes the mipmaps, and may lose a step at each level.
+        steps = 1 if "llvmpipe" in device.info["GL_RENDERER"] else level + 1
+        assert np.abs(255 * found - mean).max() < steps
