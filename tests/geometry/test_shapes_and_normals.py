@@ -106,8 +106,9 @@ def test_rows_are_equal_with_either_zero_and_with_nan():
     assert labels[0] == labels[1] != labels[2]
 
 
-@pytest.mark.parametrize("first", [0, 2**30])
-def test_neighbors_are_those_that_a_dictionary_finds(monkeypatch, first):
+@pytest.mark.parametrize(("first", "counted_from"), [(0, 999), (2**30, 999), (0, 0), (1000, 0)])
+def test_neighbors_are_those_that_a_dictionary_finds(monkeypatch, first, counted_from):
+    monkeypatch.setattr(topology, "_COUNTED_FROM", counted_from)
     monkeypatch.setattr(topology, "_BLOCK", 7)
     triangles = first + np.random.default_rng(0).integers(0, 14, (60, 3))
     ends = np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)

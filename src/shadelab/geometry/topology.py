@@ -14,6 +14,7 @@ from shadelab.scene.mesh import Mesh
 
 _WELD_FRACTION = 2.0**-14  # Of a typical edge: above rounding noise, below any real feature.
 _BLOCK = 1 << 14
+_COUNTED_FROM = 1 << 19  # Fewer edges are sorted in less time than importing SciPy takes.
 _EDGE_REACH = 3  # Pairs up all four triangles on an edge of a double-sided sheet.
 
 
@@ -135,36 +136,37 @@ def neighbors(triangles: Array) -> tuple[Array, Array, Array]:
 
     Where more than two do, they are paired in a chain.
     """
-    shift = int(triangles.max(initial=0)).bit_length()
-    keys = np.empty(triangles.shape, np.uint64)
-    for block in blocks(len(keys)):
+    lows, highs = np.empty((2, *triangles.shape), np.int32)
+    for block in blocks(len(triangles)):
         starts = triangles[block]
         ends = starts.take([1, 2, 0], axis=1)
-        keys[block] = np.minimum(starts, ends).astype(np.int64) << shift | np.maximum(starts, ends)
-    edges, keys = _sort(keys.ravel(), 2 * shift)
-    same = keys[1:] == keys[:-1]
+        lows[block], highs[block] = np.minimum(starts, ends), np.maximum(starts, ends)
+    edges, same = _sorted_pairs(lows.ravel(), highs.ravel())
     thrice = np.flatnonzero(same[1:] & same[:-1])
     pairs = np.flatnonzero(same)
     crowded = edges[np.unique(thrice[:, None] + np.arange(3))]
     return edges.take(pairs), edges[1:].take(pairs), crowded
 
 
-def _sort(keys: Array, bits: int) -> tuple[Array, Array]:
-    """The order that sorts uint64 `keys` of so many `bits`, and the result. Overwrites `keys`."""
-    spare = len(keys).bit_length()
-    if bits + spare > 64:
-        order = np.argsort(keys)
-        return order, keys[order]
-    # With each key's index in its low bits, a plain sort does the job in a fifth of the time.
-    for block in blocks(len(keys)):
-        run = keys[block]
-        run <<= spare
-        run |= np.arange(block.start, block.start + len(run), dtype=np.uint64)
-    keys.sort()
-    order = keys.astype(np.int32)
-    order &= (1 << spare) - 1
-    keys >>= spare
-    return order, keys
+def _sorted_pairs(lows: Array, highs: Array) -> tuple[Array, Array]:
+    """The order that sorts these pairs of vertices, and whether each then equals the next.
+
+    Transposing a sparse matrix is a stable counting sort that keeps duplicates. NumPy's own sort
+    takes six times as long on some processors (Zen 4).
+    """
+    if len(lows) < _COUNTED_FROM:
+        order = np.lexsort((highs, lows))
+        return order, (np.diff(lows[order]) == 0) & (np.diff(highs[order]) == 0)
+    from scipy.sparse import csr_array
+
+    size, count = len(lows), int(highs.max(initial=0)) + 1
+    rows = np.arange(size + 1, dtype=np.int32)
+    by_high = csr_array((lows, highs, rows), shape=(size, count)).tocsc()
+    by_low = csr_array((by_high.indices, by_high.data, by_high.indptr), (count, count)).tocsc()
+    repeats = np.zeros(size + 1, bool)
+    repeats[1:-1] = by_low.indices[1:] == by_low.indices[:-1]
+    repeats[by_low.indptr] = False
+    return by_low.data, repeats[1:-1]
 
 
 def components(count: int, a: Array, b: Array) -> Array:
