@@ -87,7 +87,8 @@ def test_equal_rows_treats_the_two_zeros_alike():
 
 
 @pytest.mark.parametrize("links", [0, 100, 400, 1000])
-def test_components_agree_with_scipy(links):
+def test_components_agree_with_scipy(links, monkeypatch):
+    monkeypatch.setattr(topology, "_BLOCK", 37)
     a, b = np.random.default_rng(links).integers(500, size=(2, links))
     graph = sparse.csr_array((np.ones(links), (a, b)), shape=(500, 500))
     labels = connected_components(graph, directed=False)[1]
@@ -99,6 +100,13 @@ def test_components_agree_with_scipy(links):
 def test_neighbors_with_vertex_numbers_small_and_large(first):
     a, b, crowded = topology.neighbors(first + np.array([(0, 1, 2), (2, 1, 3)]))
     assert (sorted([*a, *b]), len(crowded)) == ([1, 3], 0)
+
+
+def test_any_one_repeated_row_is_seen():
+    table = np.random.default_rng(0).random((500, 3))
+    assert topology.surely_distinct(table) and topology.surely_distinct(table[:0])
+    for row in table:
+        assert not topology.surely_distinct(np.vstack([row, table]))
 
 
 def test_rows_are_equal_with_either_zero_and_with_nan():

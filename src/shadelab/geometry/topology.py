@@ -66,8 +66,16 @@ def equal_rows(*tables: Array) -> Array:
 
 def surely_distinct(table: Array) -> bool:
     """A quick look for equal rows. It may, very rarely, see some where there are none."""
-    hashes = np.sort(_hashes(list(table.T)))
-    return bool((hashes[1:] != hashes[:-1]).all())
+    hashes = _hashes(list(table.T))
+    # Equal rows want the same slot in a table, so only those that lose theirs need sorting.
+    size = 4 << len(hashes).bit_length()
+    slots, rows = hashes.view(np.int64) & (size - 1), np.arange(len(hashes), dtype=np.int32)
+    holders = np.empty(size, np.int32)
+    holders[slots] = rows
+    holders = holders.take(slots)
+    losers = np.flatnonzero(holders != rows)
+    ranked = np.sort(hashes[losers])
+    return bool((hashes[losers] != hashes[holders[losers]]).all() and np.diff(ranked).all())
 
 
 def _hashes(columns: Sequence[Array]) -> Array:
@@ -175,15 +183,21 @@ def components(count: int, a: Array, b: Array) -> Array:
     rounds = []
     while len(a):
         # Every root hooks onto its lowest neighbor, so the trees halve within two rounds.
-        rounds.append(hooked := np.maximum(a, b, dtype=roots.dtype))
-        np.minimum.at(roots, hooked, np.minimum(a, b, dtype=roots.dtype))
-        while len(hooked):
-            parents = roots.take(hooked)
-            roots[hooked] = grandparents = roots.take(parents)
-            hooked = hooked[parents != grandparents]
+        moved = np.zeros(count, bool)
+        for block in blocks(len(a)):
+            higher = np.maximum(a[block], b[block], dtype=roots.dtype)
+            np.minimum.at(roots, higher, np.minimum(a[block], b[block], dtype=roots.dtype))
+            moved[higher] = True
+        rounds.append(hooked := np.flatnonzero(moved))
+        for block in blocks(len(hooked)):  # Upward, so that the lower nodes have their roots.
+            climbing = hooked[block]
+            while len(climbing):
+                parents = roots.take(climbing)
+                roots[climbing] = grandparents = roots.take(parents)
+                climbing = climbing.compress(parents != grandparents)
         a, b = roots.take(a), roots.take(b)
-        apart = a != b
-        a, b = a[apart], b[apart]
+        apart = np.flatnonzero(a != b)
+        a, b = a.take(apart), b.take(apart)
     for hooked in reversed(rounds[:-1]):  # Their roots were hooked in later rounds.
         roots[hooked] = roots.take(roots.take(hooked))
     return roots
