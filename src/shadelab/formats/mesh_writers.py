@@ -109,16 +109,16 @@ class _Glb:
         self._lists: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._binary = bytearray()
         self._written: dict[Hashable, int] = {}
-        self._extensions: set[str] = set()
         self._add("scenes", nodes=[self._node(part) for part in parts])
 
     def encoded(self) -> bytes:
+        used = {name for each in self._lists["materials"] for name in each.get("extensions", ())}
         document = {
             "asset": {"version": "2.0", "generator": "shadelab"},
             "scene": 0,
             "buffers": [{"byteLength": len(self._binary)}],
             **self._lists,
-            **({"extensionsUsed": sorted(self._extensions)} if self._extensions else {}),
+            **({"extensionsUsed": sorted(used)} if used else {}),
         }
         text = json.dumps(document, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
@@ -194,7 +194,6 @@ class _Glb:
         glow = 1.0 if unlit else max(1.0, *material.emissive)  # glTF forbids the two together.
         if glow > 1:
             extensions["KHR_materials_emissive_strength"] = {"emissiveStrength": glow}
-        self._extensions.update(extensions)
         self._written[key] = self._add(
             "materials",
             pbrMetallicRoughness=surface,

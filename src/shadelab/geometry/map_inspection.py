@@ -17,6 +17,7 @@ _SAMPLES = 1 << 15  # Texels that decide the kind.
 _PATCH = 64  # Texels on a side of the patches that decide green.
 _PATCHES = 48
 _STEP = 2 / 255  # One 8-bit step, once decoded.
+_FACING = 0.4  # The mean z from which unit vectors count as facing +Z.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def inspect_map(image: Texture | Array) -> MapReport:
 def fits(report: MapReport, space: str, meshes: Iterable[Mesh]) -> bool:
     """Whether the inspected image can be a normal map in `space` for these meshes."""
     if (report.kind, space) == ("tangent", "object"):  # The two look alike where all faces +Z.
-        return all(face_normals(mesh)[:, 2].sum() >= 0.4 * len(mesh.triangles) for mesh in meshes)
+        return all(
+            face_normals(mesh)[:, 2].sum() >= _FACING * len(mesh.triangles) for mesh in meshes
+        )
     return report.kind == space
 
 
@@ -133,7 +136,7 @@ def _tangent_evidence(vectors: Array, two_channel: bool) -> str | None:
     if two_channel:
         fits = lean < 0.1 and np.mean(np.hypot(x, y) < 1.05) > 0.95 and together < 0.8
         return "red and green center on 0.5 and blue is empty (two channels)" if fits else None
-    if np.mean(z > -0.1) < 0.95 or z.mean() < 0.4:
+    if np.mean(z > -0.1) < 0.95 or z.mean() < _FACING:
         return None
     errors = _length_errors(vectors)
     exact = np.quantile(errors, 0.9) < 0.02  # Beyond chance, so the surface may well be tilted.

@@ -163,8 +163,9 @@ def _sorted_pairs(lows: Array, highs: Array) -> tuple[Array, Array]:
     takes six times as long on some processors (Zen 4).
     """
     if len(lows) < _COUNTED_FROM:
-        order = np.lexsort((highs, lows))
-        return order, (np.diff(lows[order]) == 0) & (np.diff(highs[order]) == 0)
+        keys = edge_keys(lows, highs)
+        order = np.argsort(keys, kind="stable")
+        return order, np.diff(keys[order]) == 0
     from scipy.sparse import csr_array
 
     size, count = len(lows), int(highs.max(initial=0)) + 1
