@@ -104,7 +104,7 @@ def test_glb_keeps_materials_and_other_formats_say_that_they_do_not(capsys):
     assert "no materials" in capsys.readouterr().err
 
 
-def test_glb_keeps_strengths_and_unlit_parts():
+def test_glb_keeps_strengths_and_unlit_parts(tmp_path):
     glowing = Material(
         emissive=(4, 2, 0.5), occlusion_map=Texture(np.ones((1, 1))), occlusion_strength=0.25
     )
@@ -114,6 +114,8 @@ def test_glb_keeps_strengths_and_unlit_parts():
     lit, unlit = read_model("flat.glb").parts
     assert (lit.material.emissive, lit.material.occlusion_strength) == ((4, 2, 0.5), 0.25)
     assert (lit.shading, unlit.shading) == ("pbr", "unlit")
+    declared = b'"extensionsUsed":["KHR_materials_emissive_strength","KHR_materials_unlit"]'
+    assert declared in (tmp_path / "flat.glb").read_bytes()
 
 
 def test_a_height_map_goes_through_every_conversion_and_back(capsys):

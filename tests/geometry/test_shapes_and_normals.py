@@ -96,6 +96,14 @@ def test_components_agree_with_scipy(links, monkeypatch):
     assert np.array_equal(topology.components(500, a, b), lowest[labels])
 
 
+def test_a_long_chain_is_one_component(monkeypatch):
+    monkeypatch.setattr(topology, "_BLOCK", 37)
+    for nodes in (np.arange(500), np.random.default_rng(0).permutation(500)):
+        assert not topology.components(500, nodes[:-1], nodes[1:]).any()
+    # The chain joins node 0 only at its far end, after its own nodes have found a root.
+    assert not topology.components(500, np.arange(1, 500), np.append(np.arange(2, 500), 0)).any()
+
+
 @pytest.mark.parametrize("first", [0, 2**30])
 def test_neighbors_with_vertex_numbers_small_and_large(first):
     a, b, crowded = topology.neighbors(first + np.array([(0, 1, 2), (2, 1, 3)]))

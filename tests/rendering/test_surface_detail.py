@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from oracle import sphere_scene
 
+from shadelab.diagnose.show import show
 from shadelab.geometry.normals import faceted
 from shadelab.geometry.shapes import cube, plane, sphere, torus
 from shadelab.scene.camera import Camera
@@ -113,6 +114,13 @@ def test_mirrors_back_faces_and_other_shadings(renderer, kind, placed):
 @pytest.mark.parametrize("kind", ["tangent", "green down", "object", "height"])
 def test_flip_v_suits_a_model_whose_v_runs_down(renderer, kind):
     assert_alike(renderer, "turned", kind, flip_v=True)
+
+
+def test_a_shown_variable_follows_flip_v(renderer):
+    material = Material(normal_map=Texture(np.array([[(0.5, 0.8, 0.9)]])))
+    for flip_v, green in ((False, 0.6), (True, -0.6)):
+        scene = sphere_scene(camera=FACING, model=plane(), material=material, flip_v=flip_v)
+        assert_allclose(show(scene, "mapped.y", renderer=renderer).values[24, 32, 0], green, 1e-3)
 
 
 def test_an_object_space_map_stretches_with_its_object(renderer):
